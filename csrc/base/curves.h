@@ -1,0 +1,55 @@
+/* Points, and ragged sets of curves as points plus offsets. A closed curve does not repeat its
+ * first point. */
+#ifndef PS_CURVES_H
+#define PS_CURVES_H
+
+#include <math.h>
+#include <stdbool.h>
+
+#include "base/list.h"
+
+typedef struct {
+    double x, y;
+} ps_point;
+
+typedef PS_LIST(ps_point) ps_point_list;
+
+/* Borrowed curves: curve i is points[offsets[i]] up to points[offsets[i + 1]]. */
+typedef struct {
+    const ps_point *points;
+    const int64_t *offsets;
+    const uint8_t *closed;
+    int64_t count;
+} ps_curves;
+
+/* Curves under construction: append to `points`, then call ps_end_curve. Starts zeroed. */
+typedef struct {
+    ps_point_list points;
+    PS_LIST(int64_t) ends;
+    PS_LIST(uint8_t) closed;
+} ps_curve_list;
+
+static inline ps_status ps_end_curve(ps_curve_list *curves, bool closed)
+{
+    PS_TRY(PS_APPEND(curves->ends, (int64_t)curves->points.count));
+    return PS_APPEND(curves->closed, closed);
+}
+
+static inline ps_point ps_minus(ps_point a, ps_point b)
+{
+    return (ps_point){a.x - b.x, a.y - b.y};
+}
+
+static inline double ps_dot(ps_point a, ps_point b) { return a.x * b.x + a.y * b.y; }
+
+static inline double ps_cross(ps_point a, ps_point b) { return a.x * b.y - a.y * b.x; }
+
+static inline double ps_norm(ps_point a) { return sqrt(ps_dot(a, a)); }
+
+/* The point a share t of the way from a to b. */
+static inline ps_point ps_between(ps_point a, ps_point b, double t)
+{
+    return (ps_point){a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)};
+}
+
+#endif

@@ -1,0 +1,1 @@
+"""Thin Cython bindings of csrc/. Callers validate; these only convert and call."""

@@ -1,0 +1,1 @@
+"""What both pipelines share: images, curves, argument checks, threads and files."""

@@ -1,0 +1,33 @@
+"""The `pyshape` command: its subcommands, and how failures reach the user."""
+
+import importlib
+from typing import Any
+
+import click
+
+# Command NAME is the function NAME of pyshape.cli.NAME, imported on use.
+COMMANDS = ("demo", "match", "index", "search", "train", "detect", "evaluate", "info")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            return None
+        return getattr(importlib.import_module(f"pyshape.cli.{name}"), name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of a pipe has gone
+        except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+            raise click.ClickException(str(error) or "out of memory") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pyshape-match", prog_name="pyshape")
+def main() -> None:
+    """Find a shape in images and know how sure that is; detect object classes from contours."""

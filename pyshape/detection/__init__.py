@@ -1,0 +1,1 @@
+"""Detecting object classes: edges, fragments, hypotheses and verification."""

@@ -1,0 +1,1 @@
+"""Hausdorff distances, shape contexts and nearest neighbours."""

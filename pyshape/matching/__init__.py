@@ -1,0 +1,1 @@
+"""Finding a given shape: level lines, codes, the NFA search and verification."""

@@ -1,0 +1,55 @@
+"""Codes: pieces of curves, normalised in frames that move with the shape."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..base.arguments import Array, real_array
+
+CODE_POINTS = 41
+LARGEST_COORDINATE = 1e6  # far beyond any frame, and its square still fits a float32
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Codes:
+    """Normalised pieces of curves, as `encode` makes them.
+
+    Attributes
+    ----------
+    points : (n, 41, 2) float32 array
+        Each piece in its own frame, evenly spaced along its length.
+    frames : (n, 2, 3) float32 array
+        The affine map from each frame back to the image.
+    kinds : (n,) uint8 array
+        The kind of frame and the length of each code. Only codes of one kind are compared.
+    """
+
+    points: Array
+    frames: Array
+    kinds: Array
+
+    @classmethod
+    def from_points(cls, points: ArrayLike) -> Self:
+        """Wrap an (n, 41, 2) array as codes of one kind, each in the identity frame."""
+        array = real_array("points", points, np.float32)
+        if array.ndim != 3 or array.shape[1:] != (CODE_POINTS, 2):
+            raise ValueError(f"points has shape {array.shape}; expected (n, {CODE_POINTS}, 2)")
+        if array.size and max(array.max(), -array.min()) > LARGEST_COORDINATE:
+            raise ValueError(f"points exceed {LARGEST_COORDINATE:g}; expected frame coordinates")
+        frames = np.broadcast_to(np.eye(2, 3, dtype=np.float32), (len(array), 2, 3))
+        return cls(array, frames, np.zeros(len(array), np.uint8))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, selection: slice | Array) -> Self:
+        return type(self)(self.points[selection], self.frames[selection], self.kinds[selection])
+
+    def __repr__(self) -> str:
+        return f"<Codes: {len(self)}>"
+
+    def in_image(self) -> Array:
+        """The (n, 41, 2) points of the codes in image coordinates."""
+        return self.points @ self.frames[:, :, :2].swapaxes(1, 2) + self.frames[:, None, :, 2]

@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from pyshape._native import core
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=core.TARGETS)
+def simd_target(request):
+    """Runs a test once on each SIMD target that the processor has."""
+    before = core.target_name()
+    core.use_target(request.param)
+    yield request.param
+    core.use_target(before)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
