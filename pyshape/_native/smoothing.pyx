@@ -1,0 +1,20 @@
+# distutils: sources = csrc/matching/smoothing.c csrc/matching/erosion.c
+"""The affine scale space."""
+
+from pyshape._native.core cimport (
+    CurveList, check, interrupted, ps_cancelled, ps_curve_list, ps_curves, ps_status, view_curves
+)
+
+
+cdef extern from "matching/smoothing.h" nogil:
+    ps_status ps_affine_smooth(ps_curves, double, double, ps_cancelled, ps_curve_list *)
+
+
+def affine_smooth(curves, double scale, double tolerance):
+    cdef ps_curves view = view_curves(curves)
+    cdef CurveList smoothed = CurveList()
+    cdef ps_status status
+    with nogil:
+        status = ps_affine_smooth(view, scale, tolerance, interrupted, &smoothed.c)
+    check(status)
+    return smoothed.arrays()
