@@ -24,7 +24,9 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
         except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
-            raise click.ClickException(str(error) or "out of memory") from error
+            from ..base.text import printable
+
+            raise click.ClickException(printable(error) or "out of memory") from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

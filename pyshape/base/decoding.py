@@ -1,0 +1,235 @@
+"""Image files and Pillow images as arrays, upright and at their full bit depth.
+
+Pillow decodes all that it can without loss. It keeps only 8 bits of a colour channel, so deeper PNG
+goes to imagecodecs, deeper PNM to netpbmfile, and grey and RGB TIFF to tifffile.
+"""
+
+import io
+import logging
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from .arguments import Array
+from .files import PathLike, open_input
+from .limits import MAX_PIXELS
+
+# Pillow's names. EPS, WMF and others that hand the file to another program are left out on purpose.
+FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+PNG_DEPTH_AT = 24  # the offset of the bit depth, in the header chunk that comes first
+
+for library in ("PIL", "imagecodecs", "netpbmfile", "tifffile"):
+    logging.getLogger(library).addHandler(logging.NullHandler())  # or they log to standard error
+
+
+class Unsupported(Exception):
+    """A sound image that is refused. The message follows its name."""
+
+
+def check_size(height: int, width: int) -> None:
+    if height * width > MAX_PIXELS:
+        raise Unsupported(f"has {width} x {height} pixels; the limit is {MAX_PIXELS:,}")
+
+
+def decode_file(path: PathLike) -> Array:
+    """The first page or frame of an image file."""
+    with open_input(path) as file, _decoding(str(path)):
+        start = file.read(32)
+        file.seek(0)
+        if start.startswith(TIFF_SIGNATURES) and (pixels := _tiff_pixels(file)) is not None:
+            return pixels
+        image = _open(file)
+        if image.format == "PNG" and start[PNG_DEPTH_AT] == 16:
+            return _deep_png_pixels(image, file)
+        if image.format == "PPM" and _pnm_maximum(image) > 255:
+            return _deep_pnm_pixels(file)
+        return _pillow_pixels(image)
+
+
+def decode_pillow(image: Image.Image, name: str) -> Array:
+    with _decoding(name):
+        check_size(image.height, image.width)
+        return _pillow_pixels(image)
+
+
+def stored_size(path: PathLike) -> tuple[int, int, int]:
+    """The width and height as stored, and the EXIF orientation, from the header alone."""
+    with open_input(path) as file, _decoding(str(path)):
+        if file.read(4) in TIFF_SIGNATURES:
+            page = _first_tiff_page(file)
+            return page.imagewidth, page.imagelength, _tiff_orientation(page)
+        image = _open(file)
+        return *image.size, _orientation(image)
+
+
+@contextmanager
+def _decoding(name: str) -> Iterator[None]:
+    """Silence Pillow's warnings, and turn whatever a decoder raises into one line."""
+    # catch_warnings swaps the whole list of filters, which is not safe among threads.
+    filters: Any = warnings.filters
+    silence = ("ignore", None, Warning, re.compile(r"PIL\."), 0)
+    filters.insert(0, silence)
+    try:
+        yield
+    except Unsupported as error:
+        raise ValueError(f"{name} {error}") from None
+    except Image.DecompressionBombError:
+        raise ValueError(f"{name} has too many pixels; the limit is {MAX_PIXELS:,}") from None
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split()) or type(error).__name__
+        raise ValueError(f"{name} is truncated or damaged ({cause})") from error
+    finally:
+        if silence in filters:
+            filters.remove(silence)
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    try:
+        image = Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        file.seek(0)
+        start = file.read(16)
+        if not start:
+            raise Unsupported("is empty; expected an image") from None
+        if start.startswith((b"\x89PNG", b"\xff\xd8\xff", b"GIF8", *TIFF_SIGNATURES)):
+            raise OSError("unreadable header") from None
+        raise Unsupported(
+            "is not an image in PNG, JPEG, TIFF, BMP, PNM, GIF, WebP, JPEG 2000 or AVIF format"
+        ) from None
+    check_size(image.height, image.width)
+    return image
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        # The base class reads only the header; PNG's own method would decode the pixels.
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+    except (SyntaxError, ValueError, OSError):  # viewers show a photo whose metadata is damaged
+        return 1
+    return int(orientation) if orientation in range(1, 9) else 1
+
+
+def _upright(pixels: Array, orientation: int) -> Array:
+    if orientation == 1:
+        return pixels
+    # Moving each pixel as one item is several times faster than moving its channels.
+    whole = np.ascontiguousarray(pixels).view(f"V{pixels[0, 0].nbytes}")
+    if orientation >= 5:
+        whole = whole.swapaxes(0, 1)
+    down = -1 if orientation in (3, 4, 7, 8) else 1
+    across = -1 if orientation in (2, 3, 6, 7) else 1
+    return whole[::down, ::across].copy().view(pixels.dtype)
+
+
+def _pillow_pixels(image: Image.Image) -> Array:
+    image.load()  # turns a TIFF upright and drops its orientation
+    shown = _in_display_mode(image)
+    # Pillow's one-bit pixels come as booleans that hold 255.
+    pixels = np.asarray(shown.convert("L")) > 0 if shown.mode == "1" else np.asarray(shown)
+    return _upright(pixels, _orientation(image))
+
+
+def _in_display_mode(image: Image.Image) -> Image.Image:
+    """`image` as grey or RGB, with alpha if it has any transparency."""
+    if image.mode in ("LA", "RGBA", "F") or image.mode.startswith("I"):
+        return image
+    if image.has_transparency_data:
+        return image.convert("LA" if image.mode in ("1", "L", "La") else "RGBA")
+    if image.mode in ("1", "L", "RGB"):
+        return image
+    if image.mode == "P" and not np.diff(np.reshape(image.getpalette() or [], (-1, 3))).any():
+        return image.convert("L")
+    if image.mode == "CMYK" and image.info.get("icc_profile"):
+        return _printed_colours(image)
+    return image.convert("RGB")
+
+
+def _printed_colours(image: Image.Image) -> Image.Image:
+    from PIL import ImageCms
+
+    inks, screen = io.BytesIO(image.info["icc_profile"]), ImageCms.createProfile("sRGB")
+    try:
+        return ImageCms.profileToProfile(image, inks, screen, outputMode="RGB") or image
+    except ImageCms.PyCMSError:  # the profile is damaged, or is not for CMYK
+        return image.convert("RGB")
+
+
+def _deep_png_pixels(image: Image.Image, file: BinaryIO) -> Array:
+    import imagecodecs
+
+    file.seek(0)
+    return _upright(imagecodecs.png_decode(file.read()), _orientation(image))
+
+
+def _pnm_maximum(image: Any) -> int:
+    if image.mode in ("1", "F"):
+        return 1
+    decoder, *_, arguments = image.tile[0]
+    return 65535 if image.mode == "I" else 255 if decoder == "raw" else arguments[-1]
+
+
+def _deep_pnm_pixels(file: BinaryIO) -> Array:
+    import netpbmfile
+
+    file.seek(0)
+    with netpbmfile.NetpbmFile(file) as pnm:
+        pixels = pnm.asarray()
+        return pixels[0] if pnm.frames > 1 else pixels
+
+
+def _first_tiff_page(file: BinaryIO) -> Any:
+    import tifffile
+
+    file.seek(0)
+    pages = tifffile.TiffFile(file).pages
+    if not pages:
+        raise OSError("no page")
+    return pages.first
+
+
+def _tiff_orientation(page: Any) -> int:
+    orientation = page.tags.valueof("Orientation")
+    return int(orientation) if orientation in range(1, 9) else 1
+
+
+def _tiff_pixels(file: BinaryIO) -> Array | None:
+    """Grey and RGB pages of any sample type, or None for the kinds that Pillow renders."""
+    from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+
+    page = _first_tiff_page(file)
+    check_size(page.imagelength * page.imagedepth, page.imagewidth)
+    check_size(page.tilelength, page.tilewidth)
+    if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > file.seek(0, 2):
+        raise OSError("the pixels run past the end of the file")
+    colours = {PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}.get(page.photometric)
+    if page.photometric == PHOTOMETRIC.MINISWHITE and page.bitspersample > 8:
+        colours = 1
+    if colours is None or page.bitspersample < 8 or page.compression == COMPRESSION.OJPEG:
+        return None
+    if page.samplesperpixel > 4:
+        raise Unsupported(f"has {page.samplesperpixel} channels; expected 1 to 4")
+    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (planes, h, w, samples)
+    pixels = np.moveaxis(planes[..., 0], 0, -1) if len(planes) > 1 else planes[0]
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        pixels[..., 0] = -pixels[..., 0] if pixels.dtype.kind == "f" else ~pixels[..., 0]
+    extra = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNASSALPHA
+    pixels = pixels[..., : colours + (extra != EXTRASAMPLE.UNSPECIFIED)]
+    if extra == EXTRASAMPLE.ASSOCALPHA:
+        _divide_by_alpha(pixels)
+    return _upright(pixels, _tiff_orientation(page))
+
+
+def _divide_by_alpha(pixels: Array) -> None:
+    full = 1.0 if pixels.dtype.kind == "f" else float(np.iinfo(pixels.dtype).max)
+    partial = (pixels[..., -1] > 0) & (pixels[..., -1] < full)
+    mixed = pixels[partial].astype(float)
+    colours = (mixed[:, :-1] * full / mixed[:, -1:]).clip(max=full)
+    pixels[partial, :-1] = colours if pixels.dtype.kind == "f" else colours.round()

@@ -1,0 +1,113 @@
+"""What all commands share: tables, JSON Lines, CSV, progress and common options."""
+
+import math
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..base.text import csv_line, json_text, printable
+
+
+def echo(line: object = "", err: bool = False) -> None:
+    """Print one harmless line, above any progress bar."""
+    from tqdm import tqdm
+
+    stream = sys.stderr if err else sys.stdout
+    encoding = stream.encoding or "utf-8"
+    tqdm.write(printable(line).encode(encoding, "backslashreplace").decode(encoding), stream)
+    stream.flush()
+
+
+def warn(message: object) -> None:
+    """Print one harmless line on standard error."""
+    echo(message, err=True)
+
+
+def print_json(record: object) -> None:
+    """Print a line of strict JSON. Arrays become lists, paths text, NaN and infinity null."""
+    echo(json_text(record))
+
+
+def print_csv(cells: Iterable[object]) -> None:
+    """Print a CSV record whose text stays text in a spreadsheet."""
+    echo(csv_line(cells))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns, with numbers (formatted by the caller or not) to the right."""
+    table = [[printable(cell) for cell in row] for row in (header, *rows)]
+    columns = list(zip(*table, strict=True))
+    widths = [max(map(_width, column)) for column in columns]
+    numeric = [all(map(_is_number, column[1:])) for column in columns]
+    for row in table:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = zip(row, gaps, numeric, strict=True)
+        echo("  ".join(gap + cell if right else cell + gap for cell, gap, right in cells).rstrip())
+
+
+def _width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text.rstrip("%°"))
+    except ValueError:
+        return text in ("", "-")
+    return True
+
+
+def progress(
+    items: Iterable[Any] | None = None,
+    description: str = "",
+    total: int | None = None,
+    unit: str = "image",
+) -> Any:
+    """A tqdm bar on standard error, shown once the work has taken a second.
+
+    Iterate over it or, without items, use it in a ``with`` block and call ``update()``. In a log
+    file it is redrawn seldom.
+    """
+    from tqdm import tqdm
+
+    live = sys.stderr.isatty()
+    interval = 0.1 if live else 5
+    return tqdm(items, description, total, not live, unit=unit, delay=1, mininterval=interval)
+
+
+class PositiveNumber(click.ParamType):
+    """A finite number above 0; click's own FloatRange lets NaN through."""
+
+    name = "number"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        number = click.FLOAT.convert(value, param, ctx)
+        if not 0 < number < math.inf:
+            self.fail(f"{value} is not a positive, finite number", param, ctx)
+        return number
+
+
+def _check_workers(ctx: click.Context, param: click.Parameter, value: int) -> int:
+    if value < 1 and value != -1:
+        raise click.BadParameter(f"{value} is not a positive integer, or -1 for all cores")
+    return value
+
+
+POSITIVE = PositiveNumber()
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, a record a line.")
+plot_option = click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Draw the result into this PNG, JPEG, SVG or PDF file.",
+)
+workers_option = click.option(
+    "--workers", default=-1, callback=_check_workers, help="Threads to use.  [default: all cores]"
+)
