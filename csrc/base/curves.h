@@ -52,4 +52,17 @@ static inline ps_point ps_between(ps_point a, ps_point b, double t)
     return (ps_point){a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)};
 }
 
+/* One value per curve. An area is signed, and closes an open curve by its chord. */
+void ps_curve_lengths(ps_curves curves, double *lengths);
+void ps_curve_areas(ps_curves curves, double *areas);
+
+/* Fills curve i of (points, offsets) with points evenly spaced along curve i, given its finite
+ * length. The first point stays, as does an open curve's last. An empty curve must stay empty. */
+void ps_resample_curves(ps_curves curves, const double *lengths, const int64_t *offsets,
+                        ps_point *points);
+
+/* Maps points by a 3 x 3 matrix, stored by rows. */
+void ps_project_points(const ps_point *points, int64_t count, const double *matrix,
+                       ps_point *images);
+
 #endif
