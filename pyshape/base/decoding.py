@@ -7,6 +7,7 @@ goes to imagecodecs, deeper PNM to netpbmfile, and grey and RGB TIFF to tifffile
 import io
 import logging
 import re
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,9 @@ FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 PNG_DEPTH_AT = 24  # the offset of the bit depth, in the header chunk that comes first
 
+# An image that Pillow has yet to read shares one file position among the threads that use it.
+_PILLOW_LOCKS = [threading.Lock() for _ in range(61)]
+
 for library in ("PIL", "imagecodecs", "netpbmfile", "tifffile"):
     logging.getLogger(library).addHandler(logging.NullHandler())  # or they log to standard error
 
@@ -40,22 +44,29 @@ def check_size(height: int, width: int) -> None:
 def decode_file(path: PathLike) -> Array:
     """The first page or frame of an image file."""
     with open_input(path) as file, _decoding(str(path)):
-        start = file.read(32)
-        file.seek(0)
-        if start.startswith(TIFF_SIGNATURES) and (pixels := _tiff_pixels(file)) is not None:
-            return pixels
-        image = _open(file)
-        if image.format == "PNG" and start[PNG_DEPTH_AT] == 16:
-            return _deep_png_pixels(image, file)
-        if image.format == "PPM" and _pnm_maximum(image) > 255:
-            return _deep_pnm_pixels(file)
-        return _pillow_pixels(image)
+        return _file_pixels(file)
 
 
-def decode_pillow(image: Image.Image, name: str) -> Array:
-    with _decoding(name):
+def decode_pillow(image: Any, name: str) -> Array:
+    """The current frame of a Pillow image."""
+    with _PILLOW_LOCKS[id(image) % len(_PILLOW_LOCKS)], _decoding(name):
         check_size(image.height, image.width)
-        return _pillow_pixels(image)
+        unread = image.format in ("PNG", "PPM", "TIFF") and image.tile and image.fp
+        # Pillow itself would drop bits, and scrambles a rotated TIFF that it maps into memory.
+        return _file_pixels(image.fp) if unread and image.tell() == 0 else _pillow_pixels(image)
+
+
+def _file_pixels(file: BinaryIO) -> Array:
+    file.seek(0)
+    start = file.read(32)
+    if start.startswith(TIFF_SIGNATURES) and (pixels := _tiff_pixels(file)) is not None:
+        return pixels
+    image = _open(file)
+    if image.format == "PNG" and start[PNG_DEPTH_AT] == 16:
+        return _deep_png_pixels(image, file)
+    if image.format == "PPM" and _pnm_maximum(image) > 255:
+        return _deep_pnm_pixels(file)
+    return _pillow_pixels(image)
 
 
 def stored_size(path: PathLike) -> tuple[int, int, int]:
@@ -213,6 +224,8 @@ def _tiff_pixels(file: BinaryIO) -> Array | None:
     if page.photometric == PHOTOMETRIC.MINISWHITE and page.bitspersample > 8:
         colours = 1
     if colours is None or page.bitspersample < 8 or page.compression == COMPRESSION.OJPEG:
+        if page.compression.name in ("LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS"):
+            page.asarray(maxworkers=1)  # raises on damage, which Pillow's libtiff would print
         return None
     if page.samplesperpixel > 4:
         raise Unsupported(f"has {page.samplesperpixel} channels; expected 1 to 4")

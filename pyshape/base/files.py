@@ -1,6 +1,7 @@
 """Opening inputs, finding images, and writing outputs without ever losing a file."""
 
 import io
+import json
 import os
 import secrets
 import shutil
@@ -27,6 +28,32 @@ def open_input(path: PathLike) -> BinaryIO:
         return file
     with file:
         return io.BytesIO(file.read())
+
+
+def read_bytes(path: PathLike, limit: int) -> bytes:
+    """A file's contents, unless it is longer than `limit` bytes."""
+    with open_input(path) as file:
+        if file.seek(0, os.SEEK_END) > limit:
+            raise ValueError(f"{path} is larger than the limit of {limit >> 20} MB")
+        size = file.tell()
+        file.seek(0)
+        return file.read(size)
+
+
+def read_text(path: PathLike, limit: int) -> str:
+    """The contents of a file in any of Unicode's encodings."""
+    data = read_bytes(path, limit)
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def write_lines(path: PathLike, lines: Iterable[str], inputs: Iterable[object] = ()) -> None:
+    """Write UTF-8 text as `replacing` does."""
+    with replacing(path, inputs) as file:
+        file.writelines(f"{line}\n".encode() for line in lines)
 
 
 def _explained(error: OSError, path: PathLike, action: str) -> OSError:
