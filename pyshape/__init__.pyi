@@ -1,5 +1,12 @@
 from . import reference as reference
 from .base.curves import Curves as Curves
 from .base.images import read_image as read_image
+from .detection.annotations import Annotations as Annotations
+from .detection.annotations import read_annotations as read_annotations
+from .detection.annotations import write_annotations as write_annotations
+from .detection.evaluation import Evaluation as Evaluation
+from .detection.evaluation import evaluate as evaluate
+from .detection.results import read_detections as read_detections
+from .detection.results import write_detections as write_detections
 from .matching.codes import Codes as Codes
 from .matching.smoothing import affine_smooth as affine_smooth

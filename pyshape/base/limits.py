@@ -6,3 +6,4 @@ MAX_OUTLINE_BYTES = 64 << 20  # a million points in full precision, or an SVG wi
 MAX_DATA_SET_BYTES = 512 << 20  # a COCO or detections file; COCO's own train2017 has 450 MB
 MAX_LABEL_BYTES = 16 << 20  # the boxes of one image, or a list of images or classes
 MAX_BOXES_PER_IMAGE = 20_000  # aerial photos and crowds have a few thousand
+MAX_SETTINGS_BYTES = 1 << 20  # a data.yaml; the names of 20,000 classes take half of it
