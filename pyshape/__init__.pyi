@@ -9,4 +9,6 @@ from .detection.evaluation import evaluate as evaluate
 from .detection.results import read_detections as read_detections
 from .detection.results import write_detections as write_detections
 from .matching.codes import Codes as Codes
+from .matching.levels import default_levels as default_levels
+from .matching.lines import level_lines as level_lines
 from .matching.smoothing import affine_smooth as affine_smooth

@@ -1,0 +1,100 @@
+"""The level lines of an image's bilinear interpolant."""
+
+from itertools import pairwise
+from typing import Literal, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._native.level_lines import CLOSED_LINE, LevelGrid
+from ..base.arguments import Array
+from ..base.curves import Curves
+from ..base.images import ImageLike
+from ..base.parallel import parallel_map, worker_count
+from .levels import checked_levels, traceable_pixels
+
+MAX_POINTS = 500_000_000  # 8 GB; all 255 levels of a 12-megapixel photo have about a fifth of that
+# Each task scans the whole image, so there are few: one per worker, while it stays within these.
+MIN_TASK_POINTS = 50_000  # less is quicker than starting a thread
+MAX_TASK_POINTS = 20_000_000  # a thread that Ctrl-C leaves behind ends soon
+
+
+@overload
+def level_lines(
+    image: ImageLike, levels: ArrayLike, workers: int = 1, *, return_levels: Literal[False] = False
+) -> Curves: ...
+@overload
+def level_lines(
+    image: ImageLike, levels: ArrayLike, workers: int = 1, *, return_levels: Literal[True]
+) -> tuple[Curves, Array]: ...
+def level_lines(
+    image: ImageLike, levels: ArrayLike, workers: int = 1, *, return_levels: bool = False
+) -> Curves | tuple[Curves, Array]:
+    """Trace the level lines of an image's bilinear interpolant.
+
+    A line has a point wherever it passes between two neighbouring pixels. Its brighter side is on
+    its right as the image is shown, so the outline of a bright blob has a positive area. Lines that
+    reach the border are open. A pixel or saddle that equals the level counts as dark.
+
+    Parameters
+    ----------
+    image : path, Pillow image or array
+        Colour is reduced to its brightness.
+    levels : float or (k,) array
+        In the image's own units, in any order. A repeated level is traced once.
+    workers : int
+        The number of threads, or -1 for all cores. The result does not depend on it.
+    return_levels : bool
+        Whether to return each line's level too.
+
+    Returns
+    -------
+    curves : Curves
+        In (x, y), by rising level.
+    levels : (len(curves),) float64 array
+        Only with `return_levels`.
+
+    Notes
+    -----
+    One pass serves all levels, in time linear in the pixels plus the points.
+    """
+    workers = worker_count(workers)
+    pixels, unit = traceable_pixels(image)
+    given, scaled = checked_levels(levels, unit)
+    grid = LevelGrid(pixels, scaled)
+    starts = level_starts(grid)
+    points, marks = np.empty((starts[-1], 2)), np.zeros(starts[-1], np.uint8)
+    next_point = starts.copy()
+
+    def store(task: tuple[int, int]) -> None:
+        grid.store_lines(*task, points, marks, next_point)
+
+    tasks = _share_levels(starts, workers)
+    list(parallel_map(store, tasks, workers if len(tasks) > 1 else 1))
+    firsts = np.flatnonzero(marks > 0)
+    curves = Curves.trusted(points, np.append(firsts, len(points)), marks[firsts] == CLOSED_LINE)
+    if return_levels:
+        return curves, given.repeat(np.diff(firsts.searchsorted(starts)))
+    return curves
+
+
+def level_starts(grid: LevelGrid) -> Array:
+    """The number of points before each level's own, and last their total, which is checked."""
+    starts = np.concatenate([[0], grid.point_counts().cumsum()])
+    if starts[-1] > MAX_POINTS:
+        raise ValueError(
+            f"the level lines have {starts[-1]:,} points; the limit is {MAX_POINTS:,}, "
+            "so ask for fewer levels"
+        )
+    return starts
+
+
+def _share_levels(starts: Array, workers: int) -> list[tuple[int, int]]:
+    """Ranges of levels with about as many points each."""
+    total = int(starts[-1])
+    count = min(workers * (1 + total // (workers * MAX_TASK_POINTS)), total // MIN_TASK_POINTS)
+    if workers == 1 or count <= 1:
+        return [(0, len(starts) - 1)]
+    middles = (starts[:-1] + starts[1:]) / 2
+    cuts = middles.searchsorted(np.linspace(0, total, count + 1))
+    return list(pairwise(np.unique(cuts).tolist()))
