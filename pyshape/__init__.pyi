@@ -4,6 +4,7 @@ from .base.images import read_image as read_image
 from .detection.annotations import Annotations as Annotations
 from .detection.annotations import read_annotations as read_annotations
 from .detection.annotations import write_annotations as write_annotations
+from .detection.edges.boundaries import edge_map as edge_map
 from .detection.evaluation import Evaluation as Evaluation
 from .detection.evaluation import evaluate as evaluate
 from .detection.results import read_detections as read_detections

@@ -1,0 +1,1 @@
+"""The boundary detector, and the weights that it has learnt."""
