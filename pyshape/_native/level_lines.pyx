@@ -1,12 +1,15 @@
-# distutils: sources = csrc/matching/level_grid.c csrc/matching/tracing.c csrc/matching/level_lines.c
+# distutils: sources = csrc/matching/level_grid.c csrc/matching/tracing.c csrc/matching/level_lines.c csrc/matching/line_tree.c csrc/matching/contrast.c csrc/matching/boundaries.c
 """Level lines, their tree and the meaningful boundaries among them."""
 
 import numpy as np
 
 from libc.stdint cimport int64_t, uint8_t, uint16_t
 from libc.stdlib cimport free
+from libc.string cimport memset
 
-from pyshape._native.core cimport check, interrupted, ps_cancelled, ps_point, ps_status
+from pyshape._native.core cimport (
+    CurveList, adopt, any_list, check, interrupted, ps_cancelled, ps_curve_list, ps_point, ps_status
+)
 
 
 cdef extern from "matching/level_lines.h" nogil:
@@ -21,6 +24,29 @@ cdef extern from "matching/level_lines.h" nogil:
     ps_status ps_rank_pixels(ps_level_grid *, ps_grey_image, const double *, size_t, ps_cancelled)
     ps_status ps_count_crossings(const ps_level_grid *, int64_t *)
     ps_status ps_store_level_lines(const ps_level_grid *, int32_t, int32_t, ps_line_store)
+
+cdef extern from "matching/line_tree.h" nogil:
+    ctypedef struct ps_seed:
+        int32_t level
+    ctypedef struct ps_tree_node:
+        ps_seed seed
+        int32_t parent
+        bint bright
+    ctypedef struct ps_line_tree:
+        any_list nodes
+    ps_status ps_nest_all_lines(ps_line_tree *, const ps_level_grid *)
+    void ps_free_tree(ps_line_tree *)
+
+cdef extern from "matching/boundaries.h" nogil:
+    ctypedef struct ps_boundary_settings:
+        double low, high, log10_eps
+        bint maximal
+        double max_overlap
+    ctypedef struct ps_boundary_facts:
+        any_list log10_nfas, levels
+    ps_status ps_meaningful_boundaries(
+        const ps_level_grid *, ps_boundary_settings, ps_curve_list *, ps_boundary_facts *
+    )
 
 
 MAX_LEVELS = PS_MAX_LEVELS
@@ -68,3 +94,50 @@ cdef class LevelGrid:
         with nogil:
             status = ps_store_level_lines(&self.c, first, last, store)
         check(status)
+
+    def nest_lines(self):
+        """Each line's level index, parent and polarity, in the order of tracing."""
+        cdef ps_line_tree tree
+        cdef ps_status status
+        memset(&tree, 0, sizeof(tree))
+        try:
+            with nogil:
+                status = ps_nest_all_lines(&tree, &self.c)
+            check(status)
+            return node_columns(<const ps_tree_node *>tree.nodes.items, tree.nodes.count)
+        finally:
+            ps_free_tree(&tree)
+
+    def boundaries(self, double low, double high, double log10_eps, bint maximal, double max_overlap):
+        """The arrays of the curves, then each one's log10 NFA and level index."""
+        cdef ps_boundary_settings settings = ps_boundary_settings(
+            low, high, log10_eps, maximal, max_overlap
+        )
+        cdef CurveList curves = CurveList()
+        cdef ps_boundary_facts facts
+        cdef ps_status status
+        memset(&facts, 0, sizeof(facts))
+        try:
+            with nogil:
+                status = ps_meaningful_boundaries(&self.c, settings, &curves.c, &facts)
+            check(status)
+            return (
+                curves.arrays(),
+                adopt(&facts.log10_nfas.items, facts.log10_nfas.count * sizeof(double), np.float64),
+                adopt(&facts.levels.items, facts.levels.count * sizeof(int32_t), np.int32),
+            )
+        finally:
+            free(facts.log10_nfas.items)
+            free(facts.levels.items)
+
+
+cdef tuple node_columns(const ps_tree_node *nodes, size_t count):
+    columns = np.empty(count, np.uint16), np.empty(count, np.int32), np.empty(count, np.bool_)
+    cdef uint16_t[::1] level = columns[0]
+    cdef int32_t[::1] parent = columns[1]
+    cdef uint8_t[::1] bright = columns[2].view(np.uint8)
+    cdef size_t i
+    with nogil:
+        for i in range(count):
+            level[i], parent[i], bright[i] = nodes[i].seed.level, nodes[i].parent, nodes[i].bright
+    return columns

@@ -1,5 +1,6 @@
-"""The level lines of an image's bilinear interpolant."""
+"""The level lines of an image's bilinear interpolant, and their inclusion tree."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, overload
 
@@ -11,7 +12,7 @@ from ..base.arguments import Array
 from ..base.curves import Curves
 from ..base.images import ImageLike
 from ..base.parallel import parallel_map, worker_count
-from .levels import checked_levels, traceable_pixels
+from .levels import LEVEL_COUNT, checked_levels, robust_range, spread_levels, traceable_pixels
 
 MAX_POINTS = 500_000_000  # 8 GB; all 255 levels of a 12-megapixel photo have about a fifth of that
 # Each task scans the whole image, so there are few: one per worker, while it stays within these.
@@ -61,8 +62,74 @@ def level_lines(
     workers = worker_count(workers)
     pixels, unit = traceable_pixels(image)
     given, scaled = checked_levels(levels, unit)
+    curves, line_counts = _trace(LevelGrid(pixels, scaled), workers)
+    return (curves, given.repeat(line_counts)) if return_levels else curves
+
+
+@dataclass(frozen=True, eq=False)
+class LevelLineTree:
+    """Level lines, and which one lies inside which.
+
+    Attributes
+    ----------
+    curves : Curves
+        The lines, as `level_lines` gives them.
+    level : (n,) float64 array
+        Each line's level, in the image's own units.
+    parent : (n,) int64 array
+        The index of the innermost line around each line, or -1 if there is none.
+    polarity : (n,) int8 array
+        +1 where the inside is the brighter side, and -1 where it is the darker.
+    """
+
+    curves: Curves
+    level: Array
+    parent: Array
+    polarity: Array
+
+    def __len__(self) -> int:
+        return len(self.curves)
+
+
+def level_line_tree(image: ImageLike, levels: ArrayLike | None = None) -> LevelLineTree:
+    """Trace an image's level lines and nest them into their inclusion tree.
+
+    The inside of an open line is its side with fewer pixels; of two equal sides, the one without
+    the top left pixel. The negative image has the same tree with the opposite polarities, unless a
+    level equals a pixel or a saddle.
+
+    Parameters
+    ----------
+    image : path, Pillow image or array
+        Colour is reduced to its brightness.
+    levels : float or (k,) array, optional
+        In the image's own units. By default, `default_levels`.
+
+    Returns
+    -------
+    LevelLineTree
+
+    Notes
+    -----
+    The time is linear in the pixels plus the points, but for a sort of the open lines' ends.
+    """
+    pixels, unit = traceable_pixels(image)
+    if levels is None:
+        levels = spread_levels(pixels, *robust_range(pixels), LEVEL_COUNT) * unit
+    given, scaled = checked_levels(levels, unit)
     grid = LevelGrid(pixels, scaled)
-    starts = level_starts(grid)
+    curves, line_counts = _trace(grid, workers=1)
+    level, parent, bright = grid.nest_lines()
+    traced = level.argsort(kind="stable")
+    place = np.full(len(traced) + 1, -1)  # the spare entry keeps -1 as it is
+    place[traced] = np.arange(len(traced))
+    polarity = bright[traced].view(np.int8) * np.int8(2) - np.int8(1)
+    return LevelLineTree(curves, given.repeat(line_counts), place[parent[traced]], polarity)
+
+
+def _trace(grid: LevelGrid, workers: int) -> tuple[Curves, Array]:
+    """The lines by rising level, and how many each level has."""
+    starts = _level_starts(grid)
     points, marks = np.empty((starts[-1], 2)), np.zeros(starts[-1], np.uint8)
     next_point = starts.copy()
 
@@ -73,12 +140,10 @@ def level_lines(
     list(parallel_map(store, tasks, workers if len(tasks) > 1 else 1))
     firsts = np.flatnonzero(marks > 0)
     curves = Curves.trusted(points, np.append(firsts, len(points)), marks[firsts] == CLOSED_LINE)
-    if return_levels:
-        return curves, given.repeat(np.diff(firsts.searchsorted(starts)))
-    return curves
+    return curves, np.diff(firsts.searchsorted(starts))
 
 
-def level_starts(grid: LevelGrid) -> Array:
+def _level_starts(grid: LevelGrid) -> Array:
     """The number of points before each level's own, and last their total, which is checked."""
     starts = np.concatenate([[0], grid.point_counts().cumsum()])
     if starts[-1] > MAX_POINTS:
