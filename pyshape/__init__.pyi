@@ -1,6 +1,7 @@
 from . import reference as reference
 from .base.curves import Curves as Curves
 from .base.images import read_image as read_image
+from .base.outlines import read_outlines as read_outlines
 from .detection.annotations import Annotations as Annotations
 from .detection.annotations import read_annotations as read_annotations
 from .detection.annotations import write_annotations as write_annotations

@@ -54,7 +54,9 @@ class Table:
         for order, delimiter in enumerate(DELIMITERS):
             lines = (line for line, cells in _rows(head, delimiter) if is_start(cells))
             starts.append((next(lines, math.inf), order))
-        self.start, order = min(starts)
+        self.start, order = min(starts[:-1])
+        if self.start == math.inf:  # spaces come last, since they also divide a title's words
+            self.start, order = starts[-1]
         if self.start == math.inf:
             raise ValueError(f"found no table; expected {expected}")
         self.delimiter = DELIMITERS[order]
@@ -80,6 +82,8 @@ class Table:
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
+        if delimiter == " " and cells[:1] == ["#"]:  # NumPy's mark before a header is no column
+            cells[:2] = ["".join(cells[:2])]
         yield reader.line_num, [cell.strip() for cell in cells]
 
 

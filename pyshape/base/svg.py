@@ -1,0 +1,203 @@
+"""The visible shapes of an SVG drawing, as polygons. Nothing that it links to is opened."""
+
+import io
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+import svgelements as svg
+
+from .arguments import Array
+from .limits import MAX_OUTLINE_POINTS, MAX_SVG_PARTS
+
+TOLERANCE = 1e-4  # of the drawing's size: a tenth of a pixel when it is seen 1,000 pixels wide
+SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
+CONTAINERS = {"svg", "g", "a", "switch", "defs", "symbol", "use"}
+NUMBER = re.compile(r"\d+\.?\d*|\.\d+")
+NAMESPACE = "{http://www.w3.org/2000/svg}"
+TEXT_HINT = "text and embedded pictures are not read, so convert them to paths"
+
+
+def svg_curves(data: bytes) -> list[tuple[Array, bool]]:
+    """Each subpath's points and whether it is closed. Errors are ValueErrors."""
+    try:
+        document = svg.SVG.parse(io.BytesIO(_prepared(data)), reify=False, on_error="raise")
+        shapes = list(_visible_shapes(document))
+        with np.errstate(all="ignore"):
+            return _flattened(shapes, document)
+    except RecursionError:
+        raise ValueError("groups are nested too deeply, or a <use> refers to itself") from None
+    except ValueError as error:
+        raise ValueError(str(error) or "a path's data is not valid") from None
+    except (
+        ElementTree.ParseError,
+        LookupError,
+        ArithmeticError,
+        TypeError,
+        AttributeError,
+    ) as error:
+        raise ValueError(f"not valid SVG ({error})") from None
+
+
+def _prepared(data: bytes) -> bytes:
+    """The drawing, less what svgelements would draw wrongly or expand without end."""
+    root = ElementTree.fromstring(data)
+    elements = list(root.iter())
+    _check_parts(len(elements))
+    for element in elements:
+        element.tag = element.tag.removeprefix(NAMESPACE)
+        if link := element.attrib.pop("{http://www.w3.org/1999/xlink}href", None):
+            element.attrib.setdefault("href", link)
+        if element.tag in ("rect", "use", "svg"):  # or they would inherit their parent's
+            element.attrib = {"x": "0", "y": "0"} | element.attrib
+    if root.tag != "svg":
+        raise ValueError(f"the root is <{root.tag}>; expected <svg>")
+    ids = {f"#{element.get('id')}": element for element in elements if element.get("id")}
+    styles = Element("style")  # first, since a style sheet also applies to what stands above it
+    styles.text = " ".join(element.text or "" for element in elements if element.tag == "style")
+    _check_parts(_drawn_parts(root, ids, {}))
+    drawn = _drawn(root, ids)
+    drawn.insert(0, styles)
+    return ElementTree.tostring(drawn)
+
+
+def _check_parts(count: int) -> None:
+    if count > MAX_SVG_PARTS:
+        raise ValueError(
+            f"there are more elements and coordinates than the limit of {MAX_SVG_PARTS:,}"
+        )
+
+
+def _drawn_children(element: Element, ids: dict[str, Element]) -> list[Element]:
+    if element.tag != "use":
+        return [child for child in element if child.tag in SHAPES | CONTAINERS - {"defs", "symbol"}]
+    if (target := ids.get(element.get("href", ""))) is None:
+        raise ValueError(
+            f"a <use> refers to {element.get('href')!r:.40}, which is not in this file"
+        )
+    return [target] if target.tag in SHAPES | CONTAINERS else []
+
+
+def _drawn_parts(element: Element, ids: dict[str, Element], known: dict[Element, int]) -> int:
+    if element not in known:
+        numbers = NUMBER.finditer(element.get("d") or element.get("points") or "")
+        own = 1 + sum(1 for _ in zip(numbers, range(MAX_SVG_PARTS), strict=False))
+        known[element] = own + sum(
+            _drawn_parts(c, ids, known) for c in _drawn_children(element, ids)
+        )
+    return known[element]
+
+
+def _drawn(element: Element, ids: dict[str, Element]) -> Element:
+    """A copy with only what is drawn, and with each <use> replaced by what it refers to."""
+    copy = Element(element.tag if element.tag in {*SHAPES, "svg"} else "g", element.attrib)
+    if element.tag == "path":
+        copy.attrib.setdefault("d", "")
+    children = _drawn_children(element, ids)
+    if element.tag == "use":
+        x, y = (svg.Length(copy.attrib.pop(key)).value(ppi=96) for key in "xy")
+        copy.set("transform", f"{element.get('transform', '')} translate({x} {y})")
+        size = {key: copy.attrib.pop(key) for key in ("width", "height") if key in copy.attrib}
+        if children and children[0].tag in ("symbol", "svg"):
+            viewport = SubElement(copy, "svg", children[0].attrib | size)
+            viewport.extend(_drawn(child, ids) for child in _drawn_children(children[0], ids))
+            return copy
+    copy.extend(_drawn(child, ids) for child in children)
+    return copy
+
+
+def _visible_shapes(document: Any) -> Iterator[Any]:
+    for shape in document.elements():
+        if not isinstance(shape, svg.Shape):
+            continue
+        hidden = shape.values.get("visibility") in ("hidden", "collapse")
+        clear = re.fullmatch(r"0+\.?0*%?", shape.values.get("opacity", ""))
+        if not hidden and not clear and (_paints(shape, "fill") or _paints(shape, "stroke")):
+            yield shape
+
+
+def _paints(shape: Any, paint: str) -> bool:
+    colour = getattr(shape, paint)
+    gradient = str(shape.values.get(paint)).startswith("url(")
+    return gradient or (colour is not None and colour.value is not None and colour.alpha > 0)
+
+
+def _flattened(shapes: list[Any], document: Any) -> list[tuple[Array, bool]]:
+    # Transforms are applied to points, since svgelements cannot shear an arc.
+    subpaths = [
+        (segments, _matrix(shape), closed or _paints(shape, "fill"))
+        for shape in shapes
+        for segments, closed in _subpaths(shape)
+    ]
+    rough = [_points(segments, matrix, math.inf) for segments, matrix, _ in subpaths]
+    if not all(np.isfinite(points).all() for points in rough):
+        raise ValueError("a coordinate is too large")
+    if len(rough) > 1 and _covers(rough[0], document):
+        del subpaths[0], rough[0]
+    size = np.ptp(np.concatenate(rough), axis=0).max() if rough else 0
+    if not size:
+        raise ValueError(f"there is no visible path or shape; {TEXT_HINT}")
+    curves, count = [], 0
+    for segments, matrix, closed in subpaths:
+        points = _points(segments, matrix, TOLERANCE * size)
+        if (count := count + len(points)) > MAX_OUTLINE_POINTS:
+            raise ValueError(f"there are more points than the limit of {MAX_OUTLINE_POINTS:,}")
+        returns = (points[0] == points[-1]).all()
+        curves.append((points - 0.5, closed or bool(returns)))  # pixel centres are at integers
+    return curves
+
+
+def _covers(points: Array, document: Any) -> bool:
+    """Whether a polygon is a background: a rectangle as large as the page."""
+    page = np.array([[0, 0], [document.width, document.height]], float)
+    if document.viewbox is not None:
+        box, matrix = document.viewbox, svg.Matrix(document.viewbox_transform)
+        corners = ((box.x, box.y), (box.x + box.width, box.y + box.height))
+        page = np.array([tuple(matrix.point_in_matrix_space(corner)) for corner in corners])
+    margin = (page[1] - page[0]) / 1000
+    before, after = points <= page[0] + margin, points >= page[1] - margin
+    return bool((before | after).all()) and len({*map(tuple, after)}) == 4
+
+
+def _matrix(shape: Any) -> Array:
+    m = shape.transform
+    return np.array([[m.a, m.b], [m.c, m.d], [m.e, m.f]], float)
+
+
+def _subpaths(shape: Any) -> Iterator[tuple[list[Any], bool]]:
+    segments: list[Any] = []
+    for segment in [*shape.segments(transformed=False), svg.Move()]:
+        if not isinstance(segment, svg.Move | svg.Close):
+            segments.append(segment)
+        elif segments:
+            yield segments, isinstance(segment, svg.Close)
+            segments = []
+
+
+def _points(segments: list[Any], matrix: Array, tolerance: float) -> Array:
+    """A polygon within `tolerance` of the segments, once they are transformed."""
+    stretch = float(np.hypot.reduce(matrix[:2].ravel()))
+    points = [tuple(segments[0].start)]
+    for segment in segments:
+        if bend := _bend(segment):
+            # A chord of 1 / n of the parameter's range strays by at most bend / (8 n²).
+            pieces = max(2, math.ceil(math.sqrt(bend * stretch / (8 * tolerance))))
+            if len(points) + pieces > MAX_OUTLINE_POINTS:
+                raise ValueError(f"there are more points than the limit of {MAX_OUTLINE_POINTS:,}")
+            points += map(tuple, segment.npoint(np.arange(1, pieces) / pieces))
+        points.append(tuple(segment.end))
+    return np.array(points, float) @ matrix[:2] + matrix[2]
+
+
+def _bend(segment: Any) -> float:
+    """A bound on the length of the second derivative."""
+    if isinstance(segment, svg.Arc):
+        return max(segment.rx, segment.ry) * segment.sweep**2
+    controls = [complex(*point) for point in segment]
+    turns = zip(controls, controls[1:], controls[2:], strict=False)
+    degree = len(controls) - 1
+    return degree * (degree - 1) * max((abs(a - 2 * b + c) for a, b, c in turns), default=0)
