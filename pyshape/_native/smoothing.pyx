@@ -1,4 +1,4 @@
-# distutils: sources = csrc/matching/smoothing.c csrc/matching/erosion.c
+# distutils: sources = csrc/matching/smoothing.c csrc/matching/erosion.c csrc/matching/thinning.c
 """The affine scale space."""
 
 from pyshape._native.core cimport (
