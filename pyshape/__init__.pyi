@@ -19,3 +19,4 @@ from .matching.lines import LevelLineTree as LevelLineTree
 from .matching.lines import level_line_tree as level_line_tree
 from .matching.lines import level_lines as level_lines
 from .matching.smoothing import affine_smooth as affine_smooth
+from .matching.encoding import encode as encode

@@ -1,5 +1,6 @@
 """Codes: pieces of curves, normalised in frames that move with the shape."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -40,6 +41,16 @@ class Codes:
             raise ValueError(f"points exceed {LARGEST_COORDINATE:g}; expected frame coordinates")
         frames = np.broadcast_to(np.eye(2, 3, dtype=np.float32), (len(array), 2, 3))
         return cls(array, frames, np.zeros(len(array), np.uint8))
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Codes"]) -> Self:
+        """Join several `Codes`, in order."""
+        parts = [cls.from_points(np.empty((0, CODE_POINTS, 2))), *parts]
+        return cls(
+            np.concatenate([part.points for part in parts]),
+            np.concatenate([part.frames for part in parts]),
+            np.concatenate([part.kinds for part in parts]),
+        )
 
     def __len__(self) -> int:
         return len(self.points)

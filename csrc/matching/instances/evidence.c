@@ -1,0 +1,115 @@
+/* Of n independent points on the query's outline, k meet a scene edge of their direction within a
+ * tolerance. By accident each does so with a chance p, read from the scene beside it. Then
+ *
+ *     P(k or more) <= exp(-n KL(k / n, p))                                    (Hoeffding, 1963)
+ *
+ * also where points have unequal chances, and weights between 0 and 1. */
+#include "matching/instances/evidence.h"
+
+enum { TOLERANCES = 4, POLARITIES = 3, MOST_CONTACTS = 16, ORIENTATIONS = 12 };
+enum { OPPOSITE, SAME, EITHER };
+static const float TOLERANCE[TOLERANCES] = {0.25f, 0.5f, 1, 2}; /* pixels */
+enum { SEEN_TOLERANCE = 2 };
+static const float SURROUNDINGS = 16;    /* pixels each way, over which the chance is read */
+static const float LEAST_COSINE = 0.94f; /* 20 degrees */
+static const size_t WANTED = 600;        /* landmarks: more would only add digits to a sure case */
+static const float CURVE_PER_CELL = 0.8f; /* a curve crosses 4 / pi cells per cell of length */
+static const float CORRELATION = 5;       /* pixels: the blur ties nearer edge points together */
+static const float CLAIM_RADIUS = 3, CLAIM_COSINE = 0.7f;
+
+typedef struct {
+    double points, chances[POLARITIES], hits[POLARITIES][TOLERANCES];
+} tally;
+
+/* A straight or gently bent edge that is met at one point is likely met at the next. So points are
+ * independent at the geometric mean of the blur's reach and the length that the edge stays
+ * straight. Where the pose squeezes edges together they count once. */
+static float independence(const ps_placed *p, float spacing)
+{
+    float straight = p->straight * p->along / sqrtf(p->across);
+    float apart = sqrtf(CORRELATION * (straight > CORRELATION ? straight : CORRELATION));
+    float room = spacing * p->across / PS_CELL;
+    float weight = CURVE_PER_CELL * spacing * p->along * (room < 1 ? room : 1) / apart;
+    return weight < 1 ? weight : 1;
+}
+
+static void count_point(const ps_edges *scene, const ps_placed *p, float weight, tally *sum)
+{
+    ps_contact contacts[MOST_CONTACTS];
+    int count = ps_probe(scene, p->x, p->y, p->normal_x, p->normal_y, SURROUNDINGS, LEAST_COSINE, contacts, MOST_CONTACTS);
+    int met[POLARITIES] = {[EITHER] = count};
+    float nearest[POLARITIES] = {INFINITY, INFINITY, INFINITY};
+    for (int c = 0; c < count; c++) {
+        int polarity = contacts[c].same_polarity;
+        float distance = fabsf(contacts[c].distance);
+        met[polarity]++;
+        if (distance < nearest[polarity]) nearest[polarity] = distance;
+        if (distance < nearest[EITHER]) nearest[EITHER] = distance;
+    }
+    sum->points += weight;
+    for (int polarity = 0; polarity < POLARITIES; polarity++) {
+        sum->chances[polarity] += weight * (float)(met[polarity] ? met[polarity] : 1) / SURROUNDINGS;
+        for (int t = 0; t < TOLERANCES; t++) sum->hits[polarity][t] += nearest[polarity] <= TOLERANCE[t] ? weight : 0;
+    }
+}
+
+/* A fit can put as many points on edges as it has parameters, so those prove nothing. */
+static double log10_tail(double points, double hits, double chance, int freedom)
+{
+    double n = points - freedom, k = hits - freedom;
+    if (!(k > 0 && k > n * chance)) return 0;
+    double misses = n > k ? (n - k) * log10((n - k) / (n * (1 - chance))) : 0;
+    return -(k * log10(k / (n * chance)) + misses);
+}
+
+ps_status ps_weigh_evidence(ps_view view, const ps_pose *pose, int freedom, ps_sample *sample,
+                            ps_evidence *evidence)
+{
+    tally sum = {0};
+    PS_TRY(ps_place(view, pose, INFINITY, WANTED, sample));
+    for (size_t i = 0; i < sample->points.count; i++)
+        count_point(view.scene, &sample->points.items[i], independence(&sample->points.items[i], (float)sample->spacing), &sum);
+
+    *evidence = (ps_evidence){.points = sum.points};
+    if (!(sum.points > 0)) return PS_OK;
+    double best = 0;
+    for (int polarity = 0; polarity < POLARITIES; polarity++)
+        for (int t = 0; t < TOLERANCES; t++) {
+            double chance = sum.chances[polarity] / sum.points * TOLERANCE[t];
+            best = fmin(best, log10_tail(sum.points, sum.hits[polarity][t], chance, freedom));
+        }
+    evidence->log10_chance = fmin(0, best + log10(POLARITIES * TOLERANCES));
+    evidence->seen = sum.hits[EITHER][SEEN_TOLERANCE] / sum.points;
+    return PS_OK;
+}
+
+static void claim_around(const ps_edges *scene, const ps_placed *p)
+{
+    const float stretch = fmaxf(fmaxf(p->along, p->across), 1), radius = CLAIM_RADIUS * fminf(stretch, 8);
+    const int64_t right = (int64_t)fminf(p->x + radius, (float)scene->width - 1) / 8;
+    const int64_t bottom = (int64_t)fminf(p->y + radius, (float)scene->height - 1) / 8;
+    for (int64_t row = (int64_t)fmaxf(p->y - radius, 0) / 8; row <= bottom; row++)
+        for (int64_t column = (int64_t)fmaxf(p->x - radius, 0) / 8; column <= right; column++) {
+            int64_t tile = row * ps_tiles_across(scene->width) + column;
+            for (uint64_t bits = scene->unclaimed[tile]; bits; bits &= bits - 1) {
+                int bit = __builtin_ctzll(bits);
+                float dx = (float)(8 * column + (bit & 7)) - p->x, dy = (float)(8 * row + (bit >> 3)) - p->y;
+                if (dx * dx + dy * dy > radius * radius) continue;
+                ps_edge_point edge = ps_edge_point_at(scene, tile, bit);
+                if (fabsf(edge.normal_x * p->normal_x + edge.normal_y * p->normal_y) > CLAIM_COSINE * PS_EDGE_UNIT)
+                    scene->unclaimed[tile] &= ~(UINT64_C(1) << bit);
+            }
+        }
+}
+
+ps_status ps_claim_edges(const ps_pair *pair, const ps_pose *pose, ps_sample *sample)
+{
+    const ps_view finest = ps_view_at(pair, pose, 0);
+    for (int level = 0; level < pair->scene_levels; level++) {
+        const ps_edges *scene = &pair->scene[level];
+        int octave = scene > finest.scene ? (int)(scene - finest.scene) : 0;
+        PS_TRY(ps_place((ps_view){ps_view_at(pair, pose, octave).query, scene}, pose, INFINITY, SIZE_MAX, sample));
+        for (size_t i = 0; i < sample->points.count; i++) claim_around(scene, &sample->points.items[i]);
+    }
+    return PS_OK;
+}

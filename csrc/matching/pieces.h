@@ -1,0 +1,26 @@
+/* The well-contrasted pieces of level lines. */
+#ifndef PS_PIECES_H
+#define PS_PIECES_H
+
+#include "matching/level_lines.h"
+
+typedef PS_LIST(double) ps_score_list;
+
+typedef struct {
+    const float *plane;
+    int64_t width, height;
+    double contrast;  /* the gradient at which a point counts neither for nor against its piece */
+    int64_t shortest; /* in points */
+    ps_curve_list *pieces;
+    ps_score_list *scores;
+} ps_piece_search;
+
+ps_status ps_find_pieces(ps_piece_search *search, const double *levels, size_t level_count,
+                         ps_cancelled cancelled);
+
+/* Goes through curves in the given order and marks those that add something to the ones before,
+ * until they hold `budget` points. */
+ps_status ps_mark_distinct(const ps_curves *curves, const int64_t *order, int64_t width,
+                           int64_t height, int64_t budget, uint8_t *distinct);
+
+#endif

@@ -1,0 +1,104 @@
+# distutils: sources = csrc/matching/instances/gradient.simd.c csrc/matching/instances/edge_points.c csrc/matching/instances/landmarks.c
+"""Gradients, sub-pixel edge points and a query's landmarks."""
+
+import numpy as np
+
+from pyshape._native.core cimport (
+    adopt, check, ps_curves, ps_status, ps_target, target, view_curves
+)
+
+
+cdef extern from "matching/instances/landmarks.h" nogil:
+    enum: PS_GRIDS
+    ctypedef struct ps_gradient:
+        float *x
+        float *y
+        float *norm
+        int64_t width, height
+    ctypedef struct ps_edge_point_list:
+        ps_edge_point *items
+        size_t count, capacity
+    ctypedef struct ps_landmark_list:
+        ps_landmark *items
+        size_t count, capacity
+    int64_t ps_tiles_across(int64_t)
+    int64_t ps_grid_start(int64_t, int64_t, int)
+    void ps_blur(ps_target, const float *, int64_t, int64_t, float *, float *)
+    void ps_strengthen_gradient(ps_target, const float *, ps_gradient)
+    void ps_draw_ridges(const ps_curves *, ps_gradient)
+    ps_status ps_find_edge_points(
+        ps_target, ps_gradient, float, uint64_t *, uint32_t *, ps_edge_point_list *)
+    ps_status ps_find_landmarks(const ps_edges *, int32_t *, ps_landmark_list *)
+
+
+cdef ps_gradient view_gradient(float[:, :, ::1] parts) noexcept:
+    return ps_gradient(
+        &parts[0, 0, 0], &parts[1, 0, 0], &parts[2, 0, 0], parts.shape[2], parts.shape[1])
+
+
+cdef ps_edges view_edges(object edges, uint64_t[::1] unclaimed) except *:
+    """Borrow an `EdgePoints`, which must outlive the view."""
+    cdef const uint64_t[::1] tiles = edges.tiles
+    cdef const uint32_t[::1] ranks = edges.ranks
+    cdef const signed char[:, ::1] points = edges.points
+    return ps_edges(&tiles[0], &ranks[0], <const ps_edge_point *>&points[0, 0], &unclaimed[0],
+                    edges.width, edges.height, edges.pixel)
+
+
+def blur(const float[:, ::1] plane):
+    blurred = np.empty((plane.shape[0], plane.shape[1]), np.float32)
+    cdef float[:, ::1] out = blurred
+    cdef float[::1] row = np.empty(plane.shape[1] + 4, np.float32)
+    with nogil:
+        ps_blur(target(), &plane[0, 0], plane.shape[1], plane.shape[0], &row[0], &out[0, 0])
+    return blurred
+
+
+def gradient(planes):
+    """The x part, y part and norm of the strongest of equal planes' gradients, as (3, h, w)."""
+    parts = np.zeros((3, *planes[0].shape), np.float32)
+    cdef ps_gradient view = view_gradient(parts)
+    cdef const float[:, ::1] plane
+    for plane in planes:
+        with nogil:
+            ps_strengthen_gradient(target(), &plane[0, 0], view)
+    return parts
+
+
+def ridges(curves, height, width):
+    """A gradient whose edge points lie on the curves."""
+    parts = np.zeros((3, height, width), np.float32)
+    cdef ps_gradient view = view_gradient(parts)
+    cdef ps_curves lines = view_curves(curves)
+    with nogil:
+        ps_draw_ridges(&lines, view)
+    return parts
+
+
+def edge_points(parts, float least):
+    """The tiles, ranks and points of a gradient's peaks."""
+    cdef ps_gradient view = view_gradient(parts)
+    count = ps_tiles_across(view.width) * ps_tiles_across(view.height)
+    tiles, ranks = np.empty(count, np.uint64), np.empty(count, np.uint32)
+    cdef uint64_t[::1] tile_view = tiles
+    cdef uint32_t[::1] rank_view = ranks
+    cdef ps_edge_point_list found = ps_edge_point_list(NULL, 0, 0)
+    with nogil:
+        status = ps_find_edge_points(target(), view, least, &tile_view[0], &rank_view[0], &found)
+    points = adopt(&found.items, found.count * sizeof(ps_edge_point), np.int8)
+    check(status)
+    return tiles, ranks, points.reshape(-1, 4)
+
+
+def landmarks(edges):
+    """Rows of x, y, normal, straight length and strength; and the grids' cells."""
+    unclaimed = edges.tiles.copy()
+    cdef ps_edges view = view_edges(edges, unclaimed)
+    cells = np.empty(ps_grid_start(view.width, view.height, PS_GRIDS), np.int32)
+    cdef int32_t[::1] cell_view = cells
+    cdef ps_landmark_list found = ps_landmark_list(NULL, 0, 0)
+    with nogil:
+        status = ps_find_landmarks(&view, &cell_view[0], &found)
+    points = adopt(&found.items, found.count * sizeof(ps_landmark), np.float32)
+    check(status)
+    return points.reshape(-1, sizeof(ps_landmark) // sizeof(float)), cells
