@@ -184,7 +184,7 @@ static ps_status smooth(smoother *self, const ps_point *points, size_t count, bo
         p[i] = (ps_point){(points[i].x - centre.x) / scale, (points[i].y - centre.y) / scale};
     self->curve.count = count;
     self->closed = closed;
-    self->rounding = 4 * DBL_EPSILON * fmax(size, fmax(fabs(centre.x), fabs(centre.y))) / scale;
+    self->rounding = fmax(size, fmax(fabs(centre.x), fabs(centre.y))) / scale * (4 * DBL_EPSILON);
     PS_TRY(evolve(self));
 
     size_t kept = self->thinned.count;

@@ -270,6 +270,11 @@ def test_tiny_scales_change_little_and_add_few_vertices(scale):
         assert len(ring) < 150 * len(points)
 
 
+def test_subnormal_coordinates_add_few_vertices():
+    unit = 1e-310
+    assert len(smooth(star(7) * unit, 1e-10 * unit, tolerance=0.05)) < 7 * 400
+
+
 @given(
     st.one_of(
         arrays(float, st.tuples(st.integers(3, 40), st.just(2)), elements=elements)
