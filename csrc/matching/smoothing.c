@@ -5,7 +5,7 @@
  * inside the curve just as a slight erosion does, so thinning is measured in time too, and the
  * erosion that follows is that much shorter. This is what allows coarse polygons.
  *
- * The constants were fitted on level lines of photos, for the least time at a given error. */
+ * The constants were fitted on circles and on level lines of photos, for speed at a given error. */
 #include "matching/smoothing.h"
 
 #include <float.h>

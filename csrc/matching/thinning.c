@@ -48,11 +48,11 @@ void ps_drop_dents(ps_point_list *curve, bool closed, double area)
     if (count < 4) return;
     /* Past an open end stands the strongest of turns, to the same side as the last real one. */
     double turn = ps_turn(p[0], p[1], p[2]), limit = 2 * area;
-    double next_to_last = ps_turn(p[count - 3], p[count - 2], p[count - 1]);
+    double penultimate = ps_turn(p[count - 3], p[count - 2], p[count - 1]);
     double first = closed ? ps_turn(p[count - 1], p[0], p[1]) : copysign(limit, turn);
-    double last = closed ? ps_turn(p[count - 2], p[count - 1], p[0]) : copysign(limit, next_to_last);
+    double last = closed ? ps_turn(p[count - 2], p[count - 1], p[0]) : copysign(limit, penultimate);
     bool drop_first = closed && is_dent(last, first, turn, limit);
-    bool drop_last = closed && is_dent(next_to_last, last, first, limit);
+    bool drop_last = closed && is_dent(penultimate, last, first, limit);
     double before = first;
     for (size_t i = 1; i + 1 < count; i++) {
         double after = i + 2 < count ? ps_turn(p[i], p[i + 1], p[i + 2]) : last;
