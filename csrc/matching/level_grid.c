@@ -1,6 +1,8 @@
 /* Ranks pixels among the levels, so that tracing compares small integers whatever the image. */
 #include "matching/level_grid.h"
 
+#include <stddef.h>
+
 enum { BUCKETS = 4096 }; /* enough that few buckets hold a level; the table stays in cache */
 
 /* Equal buckets over the levels' span. first[b] counts the levels in the buckets before b. */
@@ -89,9 +91,9 @@ ps_status ps_rank_pixels(ps_level_grid *grid, ps_grey_image image, const double 
 
 /* The edge between ranks a < b is crossed by levels a to b - 1, so the count rises by one at a
  * and falls at b. Summed over a pixel's edges, that is one change at the pixel's own rank. */
-static inline int change_toward(uint16_t rank, uint16_t neighbour)
+static inline int16_t change_toward(uint16_t rank, uint16_t neighbour)
 {
-    return (neighbour > rank) - (neighbour < rank) - (neighbour == PS_OUTSIDE);
+    return (int16_t)((neighbour > rank) - (neighbour < rank) - (neighbour == PS_OUTSIDE));
 }
 
 ps_status ps_count_crossings(const ps_level_grid *grid, int64_t *counts)
@@ -99,24 +101,28 @@ ps_status ps_count_crossings(const ps_level_grid *grid, int64_t *counts)
     enum { BLOCK = 256 };
     if (!ps_has_cells(grid)) return PS_OK;
     int32_t stride = grid->stride, end = ps_site(grid, -1, grid->image.height);
-    uint16_t last = (uint16_t)grid->level_count;
+    uint16_t spare = (uint16_t)grid->level_count; /* where the frame lands */
+    int64_t(*tallies)[PS_TALLIES] = calloc(spare + 1, sizeof *tallies);
+    ps_status status = tallies ? PS_OK : PS_NO_MEMORY;
     size_t work = 0;
-    for (int32_t start = ps_site(grid, 0, 0); start < end; start += BLOCK) {
+    for (int32_t start = ps_site(grid, 0, 0); start < end && status == PS_OK; start += BLOCK) {
         const uint16_t *ranks = grid->ranks + start;
         int32_t size = end - start < BLOCK ? end - start : BLOCK;
-        int16_t changes[BLOCK];
-        uint16_t slots[BLOCK];
-        for (int32_t i = 0; i < size; i++) {
+        int16_t changes[BLOCK] = {0};
+        uint16_t slots[BLOCK] = {0};
+        for (ptrdiff_t i = 0; i < size; i++) {
             uint16_t rank = ranks[i];
-            slots[i] = rank < last ? rank : last; /* the frame lands in the spare count */
-            changes[i] = (int16_t)(change_toward(rank, ranks[i - 1]) +
-                                   change_toward(rank, ranks[i + 1]) +
-                                   change_toward(rank, ranks[i - stride]) +
-                                   change_toward(rank, ranks[i + stride]));
+            slots[i] = rank < spare ? rank : spare;
+            changes[i] = change_toward(rank, ranks[i - 1]) + change_toward(rank, ranks[i + 1]) +
+                         change_toward(rank, ranks[i - stride]) +
+                         change_toward(rank, ranks[i + stride]);
         }
-        for (int32_t i = 0; i < size; i++) counts[slots[i]] += changes[i];
-        PS_TRY(ps_grid_work(grid, &work, BLOCK));
+        for (int i = 0; i < BLOCK; i += PS_TALLIES)
+            for (int j = 0; j < PS_TALLIES; j++) tallies[slots[i + j]][j] += changes[i + j];
+        status = ps_grid_work(grid, &work, BLOCK);
     }
-    for (int32_t k = 1; k < last; k++) counts[k] += counts[k - 1];
-    return PS_OK;
+    for (int64_t k = 0, count = 0; k < spare && status == PS_OK; counts[k++] = count)
+        for (int j = 0; j < PS_TALLIES; j++) count += tallies[k][j];
+    free(tallies);
+    return status;
 }

@@ -38,8 +38,7 @@ typedef struct {
 ps_status ps_rank_pixels(ps_level_grid *grid, ps_grey_image image, const double *levels,
                          size_t level_count, ps_cancelled cancelled);
 
-/* counts[k] becomes the number of points on the lines of level k. `counts` starts as
- * level_count + 1 zeros. */
+/* counts[k] becomes the number of points on the lines of level k. `counts` starts zeroed. */
 ps_status ps_count_crossings(const ps_level_grid *grid, int64_t *counts);
 
 static inline bool ps_has_cells(const ps_level_grid *grid)
@@ -67,6 +66,10 @@ static inline int32_t ps_site_pixel(const ps_level_grid *grid, int32_t site)
 {
     return site - ps_site_y(grid, site) - grid->stride - 1;
 }
+
+/* Neighbouring pixels often share a histogram's bin. Counting them in this many separate tallies
+ * keeps each increment from waiting for the one before. */
+enum { PS_TALLIES = 4 };
 
 enum { PS_WORK_PER_POLL = 1 << 21 }; /* pixels or crossings: about 10 ms */
 

@@ -5,8 +5,6 @@
  * for each edge in a row, of the crossings still pending, replaces a mark for each edge and level. */
 #include "matching/tracing.h"
 
-#include <stddef.h>
-
 typedef struct {
     const ps_level_grid *grid;
     int32_t first, last;
@@ -17,17 +15,17 @@ typedef struct {
     size_t work;
 } scan;
 
-/* The saddle value (ad - bc) / (a + d - b - c) exceeds the level exactly when it does so with the
- * level subtracted from the bright corners a, d and the dark ones b, c. Both products are monotone
- * in the level even when rounded, so lines of different levels never cross. */
-static bool saddle_is_bright(const ps_level_grid *grid, int32_t level, int32_t bright, int32_t dark,
-                             int32_t heading)
+/* In a cell with the corners a, b above c, d, the saddle value is (ad - bc) / (a + d - b - c). With
+ * the level subtracted from all four, its sign compares the bright corners' product with the dark
+ * ones'. Both are monotone in the level even when rounded, so lines never cross. */
+static bool saddle_is_bright(const ps_level_grid *grid, int32_t level, int32_t cell)
 {
-    int32_t corners[4] = {bright, dark + heading, dark, bright + heading};
-    double above[4];
-    for (int i = 0; i < 4; i++)
-        above[i] = ps_grey_at(grid->image, ps_site_pixel(grid, corners[i])) - grid->levels[level];
-    return above[0] * above[1] > above[2] * above[3];
+    size_t top = ps_site_pixel(grid, cell), bottom = top + grid->image.width;
+    double value = grid->levels[level];
+    double a = ps_grey_at(grid->image, top) - value, b = ps_grey_at(grid->image, top + 1) - value;
+    double c = ps_grey_at(grid->image, bottom) - value;
+    double d = ps_grey_at(grid->image, bottom + 1) - value;
+    return ((a > 0) & (a * d > b * c)) | ((b > 0) & (b * c > a * d));
 }
 
 /* Follows a line from cell to cell, with a bright pixel on its right and a dark one on its left.
@@ -36,42 +34,38 @@ static inline __attribute__((always_inline)) ps_status
 follow(const ps_level_grid *grid, ps_seed seed, ps_path *path, uint16_t *pending)
 {
     const uint16_t *ranks = grid->ranks;
-    ptrdiff_t level = seed.level, heading = seed.start.heading;
-    ptrdiff_t across = ps_crosses_row(seed.start) ? 1 : grid->stride;
-    bool starts_bright = ranks[seed.start.site] > level;
-    ptrdiff_t bright = seed.start.site + (starts_bright ? 0 : across);
-    ptrdiff_t dark = seed.start.site + (starts_bright ? across : 0);
-    const ptrdiff_t first_bright = bright, first_dark = dark;
+    int64_t level = seed.level, heading = seed.start.heading;
+    int64_t across = ps_crosses_row(seed.start) ? 1 : grid->stride;
+    int64_t starts_bright = -(ranks[seed.start.site] > level);
+    int64_t bright = seed.start.site + (across & ~starts_bright);
+    int64_t dark = seed.start.site + (across & starts_bright);
+    const int64_t start = bright << 32 | dark;
     size_t count = 0;
-    path->level = seed.level;
-    path->closed = false;
-    for (;;) {
+    do {
         if (__builtin_expect(count == path->crossings.capacity, 0)) {
             path->crossings.count = count;
             PS_TRY(PS_RESERVE(path->crossings, 1024));
         }
+        int64_t right = ranks[bright + heading], left = ranks[dark + heading];
         ps_crossing crossing = {(int32_t)(bright < dark ? bright : dark), (int32_t)heading};
         path->crossings.items[count++] = crossing;
         if (pending) pending[crossing.site] -= ps_crosses_row(crossing);
-
-        ptrdiff_t right = ranks[bright + heading], left = ranks[dark + heading];
         if (right == PS_OUTSIDE) break;
-        ptrdiff_t turn_left = (level - left) >> 63, turn_right = (right - level - 1) >> 63;
-        if (__builtin_expect(turn_left & turn_right, 0)) {
-            turn_left = -(ptrdiff_t)saddle_is_bright(grid, seed.level, bright, dark, heading);
-            turn_right = ~turn_left;
-        }
-        ptrdiff_t leftward = dark - bright;
-        ptrdiff_t left_part = leftward & turn_left, right_part = leftward & turn_right;
-        bright += (heading & ~turn_right) + left_part;
-        dark += (heading & ~turn_left) - right_part;
-        heading = (heading & ~(turn_left | turn_right)) + left_part - right_part;
-        if (((bright ^ first_bright) | (dark ^ first_dark)) == 0) {
-            path->closed = true;
-            break;
-        }
-    }
+
+        int64_t left_bright = (level - left) >> 63, right_bright = (level - right) >> 63;
+        if (__builtin_expect(left_bright & ~right_bright, 0))
+            left_bright = right_bright = -saddle_is_bright(grid, level, ps_cell_ahead(crossing));
+        /* Both ahead are bright: turn left. Both are dark: turn right. */
+        int64_t leftward = dark - bright;
+        int64_t bright_step = (heading & right_bright) + (leftward & left_bright);
+        int64_t dark_step = (heading & ~left_bright) - (leftward & ~right_bright);
+        heading = (((heading + leftward) & right_bright) - leftward) +
+                  ((leftward - heading) & left_bright);
+        bright += bright_step, dark += dark_step;
+    } while ((bright << 32 | dark) != start);
     path->crossings.count = count;
+    path->level = seed.level;
+    path->closed = ranks[bright + heading] != PS_OUTSIDE;
     return PS_OK;
 }
 
@@ -169,17 +163,19 @@ ps_status ps_visit_paths(const ps_level_grid *grid, int32_t first, int32_t last,
 static inline __attribute__((always_inline)) void
 interpolate(const ps_level_grid *shared, const ps_path *path, ps_point *points, ps_grey_type type)
 {
+    static const ps_point along[2] = {{0, 1}, {1, 0}};
     ps_level_grid grid = *shared;
     grid.image.type = type;
+    const int32_t onward[2] = {grid.image.width, 1};
     double level = grid.levels[path->level];
     for (size_t i = 0; i < path->crossings.count; i++) {
         ps_crossing crossing = path->crossings.items[i];
-        int32_t in_row = ps_crosses_row(crossing), pixel = ps_site_pixel(&grid, crossing.site);
+        size_t in_row = ps_crosses_row(crossing);
+        uint32_t pixel = ps_site_pixel(&grid, crossing.site);
         double from = ps_grey_at(grid.image, pixel);
-        double to = ps_grey_at(grid.image, pixel + in_row + (grid.image.width & (in_row - 1)));
-        double share = (level - from) / (to - from), along_x = share * in_row;
-        points[i] = (ps_point){ps_site_x(&grid, crossing.site) + along_x,
-                               ps_site_y(&grid, crossing.site) + (share - along_x)};
+        double share = (level - from) / (ps_grey_at(grid.image, pixel + onward[in_row]) - from);
+        points[i] = (ps_point){ps_site_x(&grid, crossing.site) + share * along[in_row].x,
+                               ps_site_y(&grid, crossing.site) + share * along[in_row].y};
     }
 }
 

@@ -78,13 +78,13 @@ cdef class LevelGrid:
         free(self.c.ranks)
 
     def point_counts(self):
-        counts = np.zeros(self.c.level_count + 1, np.int64)
+        counts = np.zeros(self.c.level_count, np.int64)
         cdef int64_t[::1] view = counts
         cdef ps_status status
         with nogil:
             status = ps_count_crossings(&self.c, &view[0])
         check(status)
-        return counts[: self.c.level_count]
+        return counts
 
     def store_lines(
         self, int first, int last, double[:, ::1] points, uint8_t[::1] marks, int64_t[::1] next_point

@@ -11,6 +11,7 @@ from ..base.arguments import Array, positive_number
 from ..base.curves import Curves
 from ..base.images import ImageLike
 from .levels import LEVEL_COUNT, checked_levels, robust_range, spread_levels, traceable_pixels
+from .lines import level_starts
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,5 +108,7 @@ def rate_boundaries(
         levels = spread_levels(pixels, low, high, LEVEL_COUNT) * unit
     given, scaled = checked_levels(levels, unit)
     grid = LevelGrid(pixels, scaled)
+    if not maximal:
+        level_starts(grid)  # nearly every line may be kept, so their limit applies
     arrays, log10_nfa, level = grid.boundaries(low, high, log10_eps, maximal, float(max_overlap))
     return Boundaries(Curves.trusted(*arrays), given[level], log10_nfa)

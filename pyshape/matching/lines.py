@@ -129,21 +129,23 @@ def level_line_tree(image: ImageLike, levels: ArrayLike | None = None) -> LevelL
 
 def _trace(grid: LevelGrid, workers: int) -> tuple[Curves, Array]:
     """The lines by rising level, and how many each level has."""
-    starts = _level_starts(grid)
+    starts = level_starts(grid)
     points, marks = np.empty((starts[-1], 2)), np.zeros(starts[-1], np.uint8)
     next_point = starts.copy()
 
-    def store(task: tuple[int, int]) -> None:
+    def store(task: tuple[int, int]) -> Array:
         grid.store_lines(*task, points, marks, next_point)
+        start, stop = starts[list(task)]
+        return start + np.flatnonzero(marks[start:stop] > 0)
 
     tasks = _share_levels(starts, workers)
-    list(parallel_map(store, tasks, workers if len(tasks) > 1 else 1))
-    firsts = np.flatnonzero(marks > 0)
-    curves = Curves.trusted(points, np.append(firsts, len(points)), marks[firsts] == CLOSED_LINE)
-    return curves, np.diff(firsts.searchsorted(starts))
+    firsts = parallel_map(store, tasks, workers if len(tasks) > 1 else 1)
+    offsets = np.concatenate([*firsts, [len(points)]])
+    curves = Curves.trusted(points, offsets, marks[offsets[:-1]] == CLOSED_LINE)
+    return curves, np.diff(offsets.searchsorted(starts))
 
 
-def _level_starts(grid: LevelGrid) -> Array:
+def level_starts(grid: LevelGrid) -> Array:
     """The number of points before each level's own, and last their total, which is checked."""
     starts = np.concatenate([[0], grid.point_counts().cumsum()])
     if starts[-1] > MAX_POINTS:

@@ -84,8 +84,11 @@ def rate_boundaries(
     """
     pixels = np.asarray(image, float)
     lines = _all_lines(pixels, levels)
-    contrast = _contrast(pixels / value_range)
-    counted = max(np.count_nonzero(contrast), np.count_nonzero(contrast == 0))
+    contrast = _contrast(pixels / value_range, strong_twist=math.inf)
+    counted = min(contrast.size, 2.5 * np.count_nonzero(contrast == 0))
+    if counted > np.count_nonzero(contrast):  # a drawing
+        contrast = _contrast(pixels / value_range, strong_twist=0.2)
+    counted = max(counted, int(np.count_nonzero(contrast)))
     rated = []
     for line, length in zip(lines, _curves(pixels, lines).lengths(), strict=True):
         weakest = min(contrast[y, x] for x, y in line.cells)
@@ -174,13 +177,13 @@ def _nest(pixels: Array, lines: list[_Line]) -> tuple[Array, Array]:
     return parent, polarity
 
 
-def _contrast(pixels: Array) -> Array:
+def _contrast(pixels: Array, strong_twist: float) -> Array:
     """Each cell's squared contrast, rounded down to 6 bits; 0 if it is flat."""
     pixels = pixels * math.pi / 3
     a, b, c, d = pixels[:-1, :-1], pixels[:-1, 1:], pixels[1:, :-1], pixels[1:, 1:]
     squared = ((b + d - a - c) / 2) ** 2 + ((c + d - a - b) / 2) ** 2
     twist = abs(a + d - b - c) / 2
-    fraction, exponent = np.frexp(np.maximum(squared, (twist > 0.2) * twist**2).clip(0, 255))
+    fraction, exponent = np.frexp(np.maximum(squared, (twist > strong_twist) * twist**2).clip(0, 255))
     rounded = np.ldexp(np.floor(fraction * 64) / 64, exponent)
     return np.where(rounded > 2.0**-24, rounded, 0)
 

@@ -33,7 +33,7 @@ def assert_same_lines(a, b, tolerance):
     [PHOTO[60:110, 60:130], data.coins()[20:90, :120] / 255, data.horse()[::6, ::6] * 1.0],
     ids=["camera", "coins", "horse"],
 )
-def test_equals_the_reference(simd_target, image, options):
+def test_equals_the_reference(image, options):
     low, high = robust_range(image)
     levels = np.linspace(low, high, 14)[1:-1] + 1e-3
     found = ps.rate_boundaries(image, levels, **options)
@@ -48,8 +48,8 @@ def test_equals_the_reference(simd_target, image, options):
 def test_the_nfa_of_a_step_in_closed_form():
     step = np.pad(np.ones((21, 6)), ((0, 0), (6, 0)))
     found = ps.rate_boundaries(step, [0.25, 0.75], maximal=False)
-    # Two lines of length 20, on the one column of steep cells beside ten flat ones.
-    np.testing.assert_allclose(found.log10_nfa, [np.log10(2 * 0.1**10)] * 2)
+    # Two lines of length 20, on the one column of steep cells among eleven.
+    np.testing.assert_allclose(found.log10_nfa, [np.log10(2 / 11**10)] * 2)
 
 
 def test_counts_are_near_those_of_the_authors_code():
@@ -59,8 +59,16 @@ def test_counts_are_near_those_of_the_authors_code():
     assert len(ps.meaningful_boundaries(image, levels)) == pytest.approx(1177, rel=0.08)
 
 
-def test_white_noise_has_about_no_boundary(rng):
-    assert sum(len(ps.meaningful_boundaries(rng.normal(size=(200, 200)))) for _ in range(10)) <= 10
+@pytest.mark.parametrize("tones", [2, 256])
+def test_white_noise_has_no_boundary(rng, tones):
+    assert len(ps.meaningful_boundaries(rng.integers(0, tones, (700, 700)))) == 0
+
+
+def test_a_dense_drawing_is_found():
+    comb = np.zeros((40, 40), bool)
+    comb[1:-1, 1:-1] = np.arange(38) % 4 < 2
+    comb[1:3, 1:-1] = True
+    assert ps.meaningful_boundaries(comb).areas() == pytest.approx([comb.sum()], rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -137,6 +145,12 @@ def test_checkerboards():
     y, x = np.indices((120, 120))
     assert len(ps.meaningful_boundaries((x + y) % 2)) == 0
     assert ps.meaningful_boundaries((x // 20 + y // 20) % 2).lengths().sum() > 1100
+
+
+def test_all_meaningful_lines_are_refused_if_they_could_fill_the_memory():
+    board = np.indices((500, 500)).sum(0) % 2
+    with pytest.raises(ValueError, match="ask for fewer levels"):
+        ps.meaningful_boundaries(board, np.linspace(0.1, 0.9, 5000), maximal=False)
 
 
 def test_results_pickle():
