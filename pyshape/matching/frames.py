@@ -17,15 +17,19 @@ THINNEST = 1.2
 TOLERANCE = 0.2
 
 
-@dataclass(frozen=True)
-class Density:
-    gap: float
-    partners: int
+SCENE = 0
+PHOTO = SHAPE = 500
+FINEST_GAP = 0.12
+WIDEST_GAP = 0.75
+PARTNERS = 1
 
 
-SCENE = Density(0.75, 1)
-PHOTO = Density(0.75, 2)
-SHAPE = Density(0.12, 16)
+def _density(spans, budget):
+    if not budget:
+        return WIDEST_GAP, PARTNERS
+    each = budget / spans
+    gap = min(max(each**-0.5, FINEST_GAP), WIDEST_GAP)
+    return gap, max(2, round(each / max(1 / gap, 3)))
 
 
 def _wrap(records: Array, kind: int) -> Codes:
@@ -33,12 +37,12 @@ def _wrap(records: Array, kind: int) -> Codes:
     return Codes(points, frames, np.full(len(records), kind, np.uint8))
 
 
-def arc_codes(curves: Curves, invariance: str, density: Density, shortest: float) -> Codes:
+def arc_codes(curves: Curves, invariance: str, density: int, shortest: float) -> Codes:
     found, length, done = [], shortest, 0.0
     while len(curves := curves[curves.lengths() >= length]):
         scale = SMOOTHING * length
         curves = affine_smooth(curves, (scale ** (4 / 3) - done ** (4 / 3)) ** 0.75, tolerance=TOLERANCE)
-        found.append(_wrap(coding.arc_codes(curves, invariance == "affine", length, density.gap, density.partners, THINNEST), 0))
+        found.append(_wrap(coding.arc_codes(curves, invariance == "affine", length, *_density(curves.lengths().sum() / length, density), THINNEST), 0))
         length, done = length * ARC_RATIO, scale
     return Codes.concatenate(found)
 
