@@ -31,6 +31,7 @@ TOLERANCE = 0.0075  # of the photo's diagonal
 UNMATCHED_COST = 100  # tolerances, as in the Berkeley code: more pairs beat shorter pairs
 COST_STEPS = 100  # costs are whole hundredths of a pixel, as they are there
 THRESHOLDS = 50
+FIRST_THRESHOLD = 0.3
 CANNY_SIGMA = 2.0
 
 
@@ -68,7 +69,7 @@ def best_score(masks: list[Callable[[float], Array]], truths: list[list[Array]])
         precision, recall = right / max(found, 1), recalled / drawn
         return 2 * precision * recall / max(precision + recall, 1e-9), precision, recall
 
-    level = round(0.4 * THRESHOLDS)
+    level = round(FIRST_THRESHOLD * THRESHOLDS)
     for step in (2, 1):
         while (best := max(level, level - step, level + step, key=score)) != level:
             level = best

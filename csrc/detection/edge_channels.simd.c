@@ -25,7 +25,7 @@ static const float COARSE_TAPS[] = {14 / 64.f, 12 / 64.f, 8 / 64.f, 4 / 64.f, 1 
  * each level of a stretched 8-bit picture away from the points where rounding turns. */
 static const float LEVELS = 1020, ROUNDING = 0.499f;
 static const float COARSE_WEIGHT = 6; /* squared; a step then counts about alike at both scales */
-static const float COLOUR_GAIN = 1;
+static const float COLOUR_GAIN = 3;   /* hue varies less than brightness, and misleads less */
 static const float SHADOW = 0.15f;    /* the brightness below which hue is mostly noise */
 static const float FAINT_GRAIN = 0.03f, FAINT_ROUGHNESS = 0.01f; /* these count as half a texture */
 static const float TINY = 1e-12f;

@@ -65,12 +65,14 @@ PS_INLINE void average(ps_cells cells, const sample *samples, int edgel, float *
         AT(mean + v * PS_F32_LANES) = sums[v] * (1.f / SAMPLES);
 }
 
-/* Turns each oriented pair into its parts parallel to the edge and oblique to it. */
-PS_INLINE void steer(float *mean, float cos2, float sin2)
+/* Turns each oriented pair into its parts parallel to the edge and oblique to it. Both are sums,
+ * since GCC 12 fuses a sum and a difference side by side even when told not to contract. */
+PS_INLINE void steer(float *mean, float x, float y)
 {
+    float cos2 = x * x - y * y, sin2 = 2 * x * y, minus_sin2 = -2 * x * y;
     for (int c = PS_FIRST_ORIENTED; c < PS_CHANNELS; c += 2) {
         float parallel = mean[c] * cos2 + mean[c + 1] * sin2;
-        mean[c + 1] = mean[c + 1] * cos2 - mean[c] * sin2;
+        mean[c + 1] = mean[c + 1] * cos2 + mean[c] * minus_sin2;
         mean[c] = parallel;
     }
 }
@@ -114,10 +116,9 @@ static void average_discs(ps_cells cells, float cell_size, const batch *edgels,
                   samples + k);
         for (int i = 0; i < BATCH; i++) average(cells, samples, i, means[i][part]);
     }
-    for (int i = 0; i < BATCH; i++) {
-        float x = edgels->normal_x[i], y = edgels->normal_y[i];
-        for (int part = 0; part < PARTS; part++) steer(means[i][part], x * x - y * y, 2 * x * y);
-    }
+    for (int i = 0; i < BATCH; i++)
+        for (int part = 0; part < PARTS; part++)
+            steer(means[i][part], edgels->normal_x[i], edgels->normal_y[i]);
 }
 
 void PS_TARGETED(ps_edge_cues)(const ps_cells *pyramid, const ps_edgel *edgels, int64_t count,

@@ -8,6 +8,10 @@ static const float LEAST_SLOPE = 0.025f; /* a step of about 4 levels in 255 */
  * where they turn from one axis to the other. */
 static const float DIAGONAL_COS2 = 0.5f;
 
+/* A clean step lies midway between two pixels. The later one has to lead by this factor, or the
+ * line would hop between them at the least disturbance. */
+static const float LEAD = 1.01f;
+
 static void mark_crests(ps_gradient gradient, int64_t y, uint8_t *restrict marks)
 {
     int64_t width = gradient.width, up = y > 0 ? -width : 0;
@@ -16,10 +20,11 @@ static void mark_crests(ps_gradient gradient, int64_t y, uint8_t *restrict marks
     const float *restrict cos2 = gradient.cos2 + y * width;
     for (int64_t x = 0; x < width; x++)
         marks[x] = (slope[x] > LEAST_SLOPE) & (cos2[x] < DIAGONAL_COS2) & (down != 0) &
-                   (slope[x] > slope[x + up]) & (slope[x] >= slope[x + down]);
+                   (slope[x] > LEAD * slope[x + up]) &
+                   (LEAD * slope[x] >= slope[x + down]);
     for (int64_t x = 1; x < width - 1; x++)
         marks[x] |= (slope[x] > LEAST_SLOPE) & (cos2[x] > -DIAGONAL_COS2) &
-                    (slope[x] > slope[x - 1]) & (slope[x] >= slope[x + 1]);
+                    (slope[x] > LEAD * slope[x - 1]) & (LEAD * slope[x] >= slope[x + 1]);
 }
 
 /* Whether a pixel is the corner of a stair: it has two neighbours at a right angle, and removing

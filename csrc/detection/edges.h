@@ -21,7 +21,7 @@ enum {
     PS_FIRST_ORIENTED = PS_SLOPE_COS,
 };
 
-enum { PS_SCALES = 5, PS_SCALE_CUES = 3 * PS_CHANNELS, PS_CUES = PS_SCALES * PS_SCALE_CUES };
+enum { PS_SCALES = 4, PS_SCALE_CUES = 3 * PS_CHANNELS, PS_CUES = PS_SCALES * PS_SCALE_CUES };
 
 /* One scale of the pyramid: (height, width, PS_CHANNELS). Scale s has cells of 2^(s+1) pixels. */
 typedef struct {
@@ -64,5 +64,17 @@ enum { PS_UNIT_GROUP = 16 }; /* a layer's width is a multiple of this, the wides
 PS_DECLARE_TARGETED(void, ps_rectified_layer, (const float *inputs, int64_t count, int64_t fan_in,
                                                const float *weights, const float *biases,
                                                int64_t units, float *outputs));
+
+/* outputs = logistic(bias + inputs @ weights), to within 0.002. */
+void ps_logistic_layer(const float *inputs, int64_t count, int64_t fan_in, const float *weights,
+                       float bias, float *outputs);
+
+/* Evens out strengths between neighbours that face the same way. `pixels` is in rising order. */
+ps_status ps_share_along_ridges(const int64_t *pixels, const ps_edgel *edgels, int64_t count,
+                                int64_t width, float *strengths);
+
+/* Draws on (height, width) zeros, and joins each strong line's end to a strong line just ahead. */
+void ps_draw_edges(const int64_t *pixels, const float *strengths, int64_t count, int64_t height,
+                   int64_t width, float *values);
 
 #endif

@@ -37,6 +37,9 @@ cdef extern from "detection/edges.h" nogil:
     void rectified_layer_on(
         int, const float *, int64_t, int64_t, const float *, const float *, int64_t, float *
     )
+    void ps_logistic_layer(const float *, int64_t, int64_t, const float *, float, float *)
+    ps_status ps_share_along_ridges(const int64_t *, const ps_edgel *, int64_t, int64_t, float *)
+    void ps_draw_edges(const int64_t *, const float *, int64_t, int64_t, int64_t, float *)
 
 
 cdef ps_cells view_cells(float[:, :, ::1] cells):
@@ -122,4 +125,37 @@ def rectified_layer(
             target(), &inputs[0, 0], inputs.shape[0], fan_in, &weights[0, 0], &biases[0], units,
             &outputs[0, 0],
         )
+    return result
+
+
+def logistic_layer(const float[:, ::1] inputs, const float[::1] weights, float bias):
+    cdef int64_t count = inputs.shape[0], fan_in = inputs.shape[1]
+    if weights.shape[0] != fan_in:
+        raise ValueError("the edge detector's weights do not fit its cues")
+    result = np.empty(count, np.float32)
+    cdef float[::1] outputs = result
+    with nogil:
+        ps_logistic_layer(&inputs[0, 0], count, fan_in, &weights[0], bias, &outputs[0])
+    return result
+
+
+def share_along_ridges(
+    const int64_t[::1] pixels, const float[:, ::1] edgels, strengths, int64_t width
+):
+    result = np.array(strengths, np.float32)
+    cdef float[::1] shared = result
+    cdef ps_status status
+    with nogil:
+        status = ps_share_along_ridges(
+            &pixels[0], <const ps_edgel *>&edgels[0, 0], pixels.shape[0], width, &shared[0]
+        )
+    check(status)
+    return result
+
+
+def draw(const int64_t[::1] pixels, const float[::1] strengths, int64_t height, int64_t width):
+    result = np.zeros((height, width), np.float32)
+    cdef float[:, ::1] values = result
+    with nogil:
+        ps_draw_edges(&pixels[0], &strengths[0], pixels.shape[0], height, width, &values[0, 0])
     return result

@@ -1,18 +1,67 @@
 """The probability of a boundary, after Martin, Fowlkes and Malik's Pb."""
 
+from itertools import product
+
 import numpy as np
 
 from ..._native import edges as native
 from ...base.arguments import Array
 from ...base.images import ImageLike, read_image, unit_pixels
+from ...base.parallel import parallel_map
 from .network import Network, shipped_network
 
-BATCH = 512  # edgels whose cues fit in the second-level cache
+BATCH = 256  # edgels whose cues fit in the second-level cache
+
+# Tiles bound the memory and the wait for Ctrl-C. Both sizes are whole cells of the coarsest scale,
+# and the margin exceeds the reach of an edge's cues, so that no seam shows.
+TILE = 1024
+MARGIN = 128
 
 
-def edge_map(image: ImageLike) -> Array:
-    """Find the boundaries in a photo: (h, w) float32 strengths in [0, 1], zero off thin edges."""
-    return boundary_strength(unit_pixels(read_image(image)), shipped_network())
+def edge_map(image: ImageLike, *, workers: int = 1) -> Array:
+    """Find the boundaries that a person would draw in a photo.
+
+    Brightness, colour and texture are compared across each possible edge at four scales, as in the
+    Berkeley detector (Pb), and weighed by a small network that was trained on BSDS500 (Arbeláez,
+    Maire, Fowlkes and Malik). Time and memory are linear in the number of pixels.
+
+    Parameters
+    ----------
+    image : path, Pillow image or array
+        A colour or grey picture. Its dtype, gain and offset do not matter. The scales suit photos
+        of about 300 to 1,000 pixels a side; in a larger one, finer things count as objects.
+    workers : int
+        Threads, or -1 for all cores. They help only above 1,024 pixels a side.
+
+    Returns
+    -------
+    array
+        (h, w) float32 strengths in [0, 1], on 8-connected lines one pixel wide, and 0 elsewhere.
+        A threshold of about 0.3 agrees best with people.
+
+    Examples
+    --------
+    >>> import skimage.data
+    >>> outlines = edge_map(skimage.data.astronaut()) > 0.3
+    """
+    return boundary_strength(unit_pixels(read_image(image)), shipped_network(), workers)
+
+
+def boundary_strength(pixels: Array, network: Network, workers: int = 1) -> Array:
+    """The edge map of float32 pixels in [0, 1], according to any network."""
+    height, width = pixels.shape[:2]
+
+    def tile_strength(corner: tuple[int, int]) -> Array:
+        y, x = corner
+        top, left = max(y - MARGIN, 0), max(x - MARGIN, 0)
+        window = pixels[top : y + TILE + MARGIN, left : x + TILE + MARGIN]
+        return _strength(window, network)[y - top :, x - left :][:TILE, :TILE]
+
+    corners = list(product(range(0, height, TILE), range(0, width, TILE)))
+    strength = np.empty((height, width), np.float32)
+    for (y, x), tile in zip(corners, parallel_map(tile_strength, corners, workers), strict=True):
+        strength[y : y + TILE, x : x + TILE] = tile
+    return strength
 
 
 def find_edgels(pixels: Array) -> tuple[Array, Array, list[Array]]:
@@ -22,12 +71,12 @@ def find_edgels(pixels: Array) -> tuple[Array, Array, list[Array]]:
     return indices, native.edgels(gradient, indices), pyramid
 
 
-def boundary_strength(pixels: Array, network: Network) -> Array:
+def _strength(pixels: Array, network: Network) -> Array:
+    height, width = pixels.shape[:2]
     indices, edgels, pyramid = find_edgels(pixels)
-    log_odds = np.empty(len(indices), np.float32)
+    strengths = np.empty(len(indices), np.float32)
     for start in range(0, len(indices), BATCH):
         batch = slice(start, start + BATCH)
-        log_odds[batch] = network.log_odds(native.cues(pyramid, edgels[batch]))
-    strength = np.zeros(pixels.shape[:2], np.float32)
-    strength.ravel()[indices] = 1 / (1 + np.exp(-log_odds.clip(-30, 30)))
-    return strength
+        strengths[batch] = network.probabilities(native.cues(pyramid, edgels[batch]))
+    strengths = native.share_along_ridges(indices, edgels, strengths, width)
+    return native.draw(indices, strengths, height, width)

@@ -1,4 +1,4 @@
-"""The small network that turns an edgel's cues into the log-odds of a boundary."""
+"""The small network that turns an edgel's cues into the probability of a boundary."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Network:
-    """Two rectified layers and a weighted sum, all float32."""
+    """Two rectified layers and a logistic one, all float32."""
 
     first_weights: Array
     first_biases: Array
@@ -24,13 +24,10 @@ class Network:
     last_weights: Array
     last_bias: Array
 
-    def log_odds(self, cues: Array) -> Array:
+    def probabilities(self, cues: Array) -> Array:
         hidden = native.rectified_layer(cues, self.first_weights, self.first_biases)
         hidden = native.rectified_layer(hidden, self.second_weights, self.second_biases)
-        total = np.full(len(cues), self.last_bias)
-        for unit, weight in zip(hidden.T, self.last_weights, strict=True):
-            total += unit * weight
-        return total
+        return native.logistic_layer(hidden, self.last_weights, float(self.last_bias))
 
     def save(self, path: Path) -> None:
         np.savez_compressed(path, version=FORMAT_VERSION, **vars(self))
