@@ -80,9 +80,8 @@ def _settings(file: Path) -> Settings:
 def _nearest_settings(folder: Path, root: Path) -> tuple[Settings, Path | None]:
     """A data.yaml or else a list of names, from the labels' folder up to the data set's."""
     folders = [folder]
-    while len(folders) < 3 or root in folders[-1].parents:
+    for _ in range(max(2, len(folder.parts) - len(root.parts))):  # as from labels/train
         folders.append(above(folders[-1]))
-    folders += [root] * root.is_dir()
     for place in folders:
         for file in sorted(place.glob("*.y*ml"), key=lambda file: (file.stem != "data", file)):
             if file.name[0] != "." and "names" in (settings := _settings(file)):
