@@ -91,20 +91,37 @@ static void paint(const ps_point *points, int64_t count, int32_t owner, cover *c
     }
 }
 
+enum { DISTRICT = 64 };
+
+static int64_t district_of(ps_point point, int64_t width)
+{
+    return (int64_t)point.y / DISTRICT * (width / DISTRICT + 1) + (int64_t)point.x / DISTRICT;
+}
+
+static bool is_crowded(const ps_point *points, int64_t count, const int32_t *crowds, int64_t width, double density)
+{
+    int64_t crowd = 0;
+    for (int64_t i = 0; i < count; i++) crowd += crowds[district_of(points[i], width)];
+    return (double)crowd > density * DISTRICT * DISTRICT * (double)count;
+}
+
 ps_status ps_mark_distinct(const ps_curves *curves, const int64_t *order, int64_t width,
-                           int64_t height, int64_t budget, uint8_t *distinct)
+                           int64_t height, double density, uint8_t *distinct)
 {
     cover *covers = calloc((size_t)((width + 2) * (height + 2)), sizeof *covers);
     int32_t *votes = calloc((size_t)curves->count + 1, sizeof *votes), kept = 0;
-    ps_status status = covers && votes ? PS_OK : PS_NO_MEMORY;
-    for (int64_t k = 0; k < curves->count && budget > 0 && status == PS_OK; k++) {
+    int32_t *crowds = calloc((size_t)((width / DISTRICT + 1) * (height / DISTRICT + 1)), sizeof *crowds);
+    ps_status status = covers && votes && crowds ? PS_OK : PS_NO_MEMORY;
+    for (int64_t k = 0; k < curves->count && status == PS_OK; k++) {
         int64_t first = curves->offsets[order[k]], count = curves->offsets[order[k] + 1] - first;
+        if (is_crowded(curves->points + first, count, crowds, width, density)) continue;
         if (repeats(curves->points + first, count, covers, width + 2, votes)) continue;
         paint(curves->points + first, count, ++kept, covers, width + 2);
         distinct[order[k]] = 1;
-        budget -= count;
+        for (int64_t i = first; i < first + count; i++) crowds[district_of(curves->points[i], width)]++;
     }
     free(covers);
     free(votes);
+    free(crowds);
     return status;
 }

@@ -21,6 +21,6 @@ ps_status ps_find_pieces(ps_piece_search *search, const double *levels, size_t l
 /* Goes through curves in the given order and marks those that add something to the ones before,
  * until they hold `budget` points. */
 ps_status ps_mark_distinct(const ps_curves *curves, const int64_t *order, int64_t width,
-                           int64_t height, int64_t budget, uint8_t *distinct);
+                           int64_t height, double density, uint8_t *distinct);
 
 #endif

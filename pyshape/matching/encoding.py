@@ -14,7 +14,7 @@ TANGENTS = False
 
 
 def level_codes(level, invariance, density, both=False):
-    pieces = contrasted_pieces(level, max(int(BUDGET * level.planes[0].size), LEAST_BUDGET))
+    pieces = contrasted_pieces(level, BUDGET)
     codes = frames.arc_codes(pieces, invariance, density if level.pixel == 1 else min(density, 1), frames.SHORTEST_ARC)
     if both:
         codes = Codes.concatenate([codes, frames.reversed_arcs(codes)])

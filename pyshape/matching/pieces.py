@@ -10,6 +10,7 @@ from .pyramid import Level
 LEVELS = 24
 CONTRAST = 1.5
 SHORTEST = 32
+ALPHA = 0.5
 
 
 def contrasted_pieces(level: Level, budget: int) -> Curves:
@@ -19,6 +20,6 @@ def contrasted_pieces(level: Level, budget: int) -> Curves:
         for plane in level.planes
     ]
     pieces = Curves.concatenate(Curves.trusted(*arrays) for arrays, _ in found)
-    order = np.argsort(-np.concatenate([scores for _, scores in found]), kind="stable")
+    order = np.argsort(-np.concatenate([scores for _, scores in found]) / pieces.sizes ** ALPHA, kind="stable")
     distinct = native.mark_distinct(pieces, order, *level.planes[0].shape, budget)
     return pieces[order[distinct[order]]]
