@@ -14,9 +14,9 @@ from .matching.boundaries import Boundaries as Boundaries
 from .matching.boundaries import meaningful_boundaries as meaningful_boundaries
 from .matching.boundaries import rate_boundaries as rate_boundaries
 from .matching.codes import Codes as Codes
+from .matching.encoding import encode as encode
 from .matching.levels import default_levels as default_levels
 from .matching.lines import LevelLineTree as LevelLineTree
 from .matching.lines import level_line_tree as level_line_tree
 from .matching.lines import level_lines as level_lines
 from .matching.smoothing import affine_smooth as affine_smooth
-from .matching.encoding import encode as encode

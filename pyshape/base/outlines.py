@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from itertools import chain
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from .arguments import Array
 from .curves import Curves
 from .files import PathLike, read_bytes, read_text
 from .limits import MAX_OUTLINE_BYTES, MAX_OUTLINE_POINTS
-from .tables import Table, column_names, located
+from .tables import COMMENT, Table, column_names, located, number
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 AXES = (("x", "y"), ("col", "row"), ("column", "row"))
@@ -86,13 +86,24 @@ def _is_header(cells: list[str]) -> bool:
     return any({*axes} <= {*column_names(cells)} for axes in AXES)
 
 
-def _is_numbers(cells: list[str]) -> bool:
+def _is_number(cell: str) -> bool:
     try:
-        return (
-            len([float(c.replace(",", ".").replace("\N{MINUS SIGN}", "-")) for c in cells if c]) > 1
-        )
+        number(cell, "a cell")
     except ValueError:
         return False
+    return True
+
+
+def _is_start(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return _is_header(cells) or (len(filled) > 1 and all(map(_is_number, filled)))
+
+
+def _check_titles(table: Table, columns: int) -> None:
+    """Without a header, a damaged first point must not pass for a title."""
+    for line, cells in table.titles:
+        if len(cells) == columns and any(map(_is_number, cells)) and not COMMENT.match(cells[0]):
+            raise ValueError(f"line {line}: found {cells!r:.60}; expected two finite numbers")
 
 
 def _columns(cells: list[str]) -> tuple[int, int, int | None]:
@@ -110,38 +121,44 @@ def _columns(cells: list[str]) -> tuple[int, int, int | None]:
     return names.index(x), names.index(y), next(curves, None)
 
 
-def _table_curves(text: str) -> list[Array]:
-    if max(text.count("\n"), text.count("\r")) > 2 * MAX_OUTLINE_POINTS:  # blank rows aside
+def _check_count(points: int) -> None:
+    if points > MAX_OUTLINE_POINTS:
         raise ValueError(f"there are more points than the limit of {MAX_OUTLINE_POINTS:,}")
-    table = Table(text, lambda cells: _is_header(cells) or _is_numbers(cells), "columns x and y")
-    rows = iter(table)
-    line, first = next(rows)
-    header = first if _is_header(first) else None
-    with located(f"line {line}"):
-        x_at, y_at, curve_at = _columns(first)
+
+
+def _table_curves(text: str) -> list[Array]:
+    _check_count(max(text.count("\n"), text.count("\r")) // 3)  # blank rows aside
     curves: dict[str, array[float]] = {}
     gaps: dict[int, int] = {}  # the line of each point that follows a blank row
-    name, count, blank = "", 0, False
-    for line, cells in chain([(line, first)], rows):  # noqa: B020
-        if not any(cells) or cells == header or cells[0].startswith("#"):
-            blank = count > 0
-            continue
-        if count == MAX_OUTLINE_POINTS:
-            raise ValueError(f"there are more points than the limit of {MAX_OUTLINE_POINTS:,}")
-        try:
-            if any(cells[len(first) :]):
-                raise ValueError(f"found {len(cells)} values under {len(first)} columns")
-            point = table.number(cells, x_at, "x"), table.number(cells, y_at, "y")
-        except ValueError as error:
-            raise ValueError(f"line {line}: {error}") from None
-        if curve_at is not None:  # a spreadsheet may name a curve only in its first row
-            name = "".join(cells[curve_at : curve_at + 1]) or name
-        elif blank:
+    count, previous = 0, 0
+    for line, name, point in _table_points(Table(text, _is_start, "columns x and y")):
+        if name is None and count and line > previous + 1:
             gaps[count] = line
-        curves.setdefault(name, array("d")).extend(point)
-        count, blank = count + 1, False
+        curves.setdefault(name or "", array("d")).extend(point)
+        count, previous = count + 1, line
+        _check_count(count)
     arrays = [np.reshape(values, (-1, 2)) for values in curves.values()]
     return _divided(arrays[0], gaps) if 0 < len(gaps) < count - 1 else arrays
+
+
+def _table_points(table: Table) -> Iterator[tuple[int, str | None, tuple[float, float]]]:
+    """Each point's line, its curve's name if there is such a column, and its x and y."""
+    line, first = next(iter(table))
+    if not (has_header := _is_header(first)):
+        _check_titles(table, len(first))
+    name = None
+    try:
+        x_at, y_at, curve_at = _columns(first)
+        for line, cells in table:
+            if not any(cells) or (has_header and cells == first) or COMMENT.match(cells[0]):
+                continue
+            if any(cells[len(first) :]):
+                raise ValueError(f"found {len(cells)} values under {len(first)} columns")
+            if curve_at is not None:  # a spreadsheet may name a curve only in its first row
+                name = "".join(cells[curve_at : curve_at + 1]) or name or ""
+            yield line, name, (table.number(cells, x_at, "x"), table.number(cells, y_at, "y"))
+    except ValueError as error:
+        raise ValueError(f"line {line}: {error}") from None
 
 
 def _divided(points: Array, gaps: dict[int, int]) -> list[Array]:
@@ -155,6 +172,6 @@ def _divided(points: Array, gaps: dict[int, int]) -> list[Array]:
         elif steps[at - 1] > longest * 1.01:  # equal steps differ by their rounding
             raise ValueError(
                 f"line {line} may start a new curve, or not; "
-                "remove the blank row above it, or add a column named curve"
+                "remove the blank row or remark above it, or add a column named curve"
             )
     return np.split(points, cuts[1:])

@@ -45,9 +45,9 @@ def svg_curves(data: bytes) -> list[tuple[Array, bool]]:
 
 def _prepared(data: bytes) -> bytes:
     """The drawing, less what svgelements would draw wrongly or expand without end."""
+    _check_parts(data.count(b"<") // 2)
     root = ElementTree.fromstring(data)
     elements = list(root.iter())
-    _check_parts(len(elements))
     for element in elements:
         element.tag = element.tag.removeprefix(NAMESPACE)
         if link := element.attrib.pop("{http://www.w3.org/1999/xlink}href", None):
@@ -58,11 +58,20 @@ def _prepared(data: bytes) -> bytes:
         raise ValueError(f"the root is <{root.tag}>; expected <svg>")
     ids = {f"#{element.get('id')}": element for element in elements if element.get("id")}
     styles = Element("style")  # first, since a style sheet also applies to what stands above it
-    styles.text = " ".join(element.text or "" for element in elements if element.tag == "style")
+    styles.text = "".join(_rules(e.text or "") for e in elements if e.tag == "style")
     _check_parts(_drawn_parts(root, ids, {}))
     drawn = _drawn(root, ids)
     drawn.insert(0, styles)
     return ElementTree.tostring(drawn)
+
+
+def _rules(sheet: str) -> str:
+    """The plain rules of a style sheet. On anything else svgelements takes quadratic time."""
+    pieces = re.sub(r"/\*.*?(\*/|\Z)", "", sheet, flags=re.DOTALL).split("}")
+    rules = (" ".join(piece.split()).partition("{") for piece in pieces)
+    return "".join(
+        f"{names}{{{body}}}" for names, _, body in rules if body and names[:1] not in "@"
+    )
 
 
 def _check_parts(count: int) -> None:

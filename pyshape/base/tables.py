@@ -11,6 +11,14 @@ from itertools import islice
 DELIMITERS = ("\t", ";", ",", "|", " ")  # a comma comes late, as it may be a decimal mark
 TITLE_ROWS = 50  # the most that may stand above a table
 
+COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|##+\s*[\d,;])")  # but not a spreadsheet's #REF! or ###
+PLAIN = re.compile(r"[-+.\de]*")
+# Thousands are grouped beyond doubt by spaces or apostrophes, or by one mark before the other.
+GROUPED = re.compile(
+    r"[-+]?[1-9]\d{0,2}"
+    r"(?:([\s'])\d{3}(?:\1\d{3})*(?:[.,]\d+)?|([.,])\d{3}(?:\2\d{3})*(?!\2)[.,]\d+)"
+)
+
 Row = tuple[int, list[str]]  # a line number and the cells
 
 
@@ -26,9 +34,11 @@ def located(place: object) -> Iterator[None]:
 def number(value: object, name: str, decimal_comma: bool = True) -> float:
     """A finite number, from JSON or as typed. Where commas divide cells, 1,234 is ambiguous."""
     text = value
-    if isinstance(value, str):
+    if isinstance(value, str) and not PLAIN.fullmatch(value):
         text = value.strip().replace("\N{MINUS SIGN}", "-")
-        if not decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        if grouped := GROUPED.fullmatch(text):
+            text = text.replace(grouped[1] or grouped[2], "")
+        elif not decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
             raise ValueError(f"{name} is {value!r}; write it with a decimal point or no separator")
         text = text.replace(",", ".")
     try:
@@ -60,6 +70,7 @@ class Table:
         if self.start == math.inf:
             raise ValueError(f"found no table; expected {expected}")
         self.delimiter = DELIMITERS[order]
+        self.titles = [row for row in _rows(head, self.delimiter) if row[0] < self.start]
         self.decimal_comma = self._has_decimal_commas()
 
     def _has_decimal_commas(self) -> bool:

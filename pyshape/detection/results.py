@@ -168,8 +168,10 @@ def read_detections(path: PathLike, annotations: Annotations) -> list[ScoredBoxe
         them. An image that the file does not mention has none.
     """
     text = read_text(path, MAX_DATA_SET_BYTES)
+    if not (start := text[:4096].lstrip()[:1]):
+        raise ValueError(f"{path} is empty; expected detections, or [] if nothing was found")
     found: list[list[Found]] = [[] for _ in annotations.images]
-    read = _read_json if text.lstrip()[:1] in ("[", "{", "") else _read_csv
+    read = _read_json if start in "[{" else _read_csv
     with located(path):
         for index, row in read(text, annotations):
             found[index].append(row)

@@ -53,10 +53,12 @@ def test_outline_files_are_known_by_suffix(tmp_path):
         f'<rect width="100%" height="100%" fill="white"/>{RECT}',
         f'<path d="M0 0h24v24H0z" fill="none"/>{RECT}<path/>',
         f'<circle class="a" r="5"/>{RECT}<style>.a {{ display: none }}</style>',
+        f"<style>/* a */ .a {{}} {'b' * 100_000}</style>{RECT}",
         f'<g visibility="hidden">{RECT}</g><g opacity="0">{RECT}</g>{RECT}',
         f"<mask>{RECT}</mask><marker>{RECT}</marker><clipPath>{RECT}</clipPath>{RECT}",
         f'<image href="missing.png"/><text>Logo</text><script>alert(1)</script>{RECT}',
     ],
+    ids=lambda body: body[:30],
 )
 def test_the_same_square_however_it_is_drawn(drawing, body):
     curves = drawing(body)
@@ -129,6 +131,9 @@ def test_an_external_entity_is_not_opened(tmp_path):
         "# x y\n0  -1.5e0\n 1200.25 0\n10 900\n-3 10\n",
         "Part 7: x y in px\n\nX (px);Y (px)\n0;-1,5\n1200,25;0\n10;900\n\n-3;10\n;\n",
         '"y","x"\n"-1,5","0"\n"0","1200,25"\n"900","10"\n"10","\N{MINUS SIGN}3"\n',
+        'x,y\n0,-1.5\n"1,200.25",0\n10,900\n# a remark\n-3,10\n',
+        "0;-1,5\n1.200,25;0\n10;900\n-3;10\n",
+        "0;-1,5\n1\xa0200,25;0\n10;900\n-3;10\n",
         ",row,col,note\n0,-1.5,0,a\n1,0,1200.25,\n2,900,10\n3,10,-3,\n",
         "0\t-1.5\t\r\r\n1200.25\t0\t\r\r\n10\t900\t\r\r\n-3\t10\t\r\r\n",
     ],
@@ -158,6 +163,8 @@ def test_several_curves(table):
         ("x,y\n1,2\n3,5,4,5\n", "line 3: found 4 values"),
         ('x,y\n1.5,2\n"1,234",4\n', "line 3: x is '1,234'"),
         ("x;y\n1,5;2\n1.234;4\n", "line 3: x is '1.234'"),
+        ("x,y\n1,2\n#DIV/0!,3\n4,5\n", "line 3: x is '#DIV/0!'"),
+        ("nan,1\n1,2\n4,5\n", "line 1: found"),
         ("1,2,3\n4,5,6\n", "add a header"),
         ("0,0\n1,0\n1,1\n\n5,5\n6,5\n6,6\n", "line 5 may start a new curve"),
     ],

@@ -32,10 +32,11 @@ def read(text):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("count", [0, 3])
-def test_round_trip(form, count):
-    ps.write_detections("found", IMAGES[:count], FOUND[:count], form)
-    assert plain(ps.read_detections("found", TRUTH)) == plain(FOUND if count else [FOUND[1]] * 3)
+@pytest.mark.parametrize("nothing", [False, True])
+def test_round_trip(form, nothing):
+    found = [FOUND[1]] * 3 if nothing else FOUND
+    ps.write_detections("found", IMAGES, found, form)
+    assert plain(ps.read_detections("found", TRUTH)) == plain(found)
 
 
 def test_coco_results_take_the_annotations_ids_or_count_from_one():
@@ -67,11 +68,12 @@ def test_files_from_other_tools_and_machines(text):
         ('{"image": "c.jpg", "detections": []}', "c.jpg is not among the annotated images"),
         ('[{"image_id": 0, "category_id": 0, "bbox": [1, 1, 1, 1]}]', "'score' is missing"),
         ("image,label,score,x0,y0,x1,y1\nMugs/a.jpg,mug,0,5,1,2,3,4", "line 2: found 8 values"),
+        ("", "is empty"),
         ("a,b\n1,2", "expected JSON, or the columns"),
     ],
 )
 def test_errors(text, cause):
-    with pytest.raises(ValueError, match=f"^found: .*{cause}"):
+    with pytest.raises(ValueError, match=f"^found.*{cause}"):
         read(text)
 
 

@@ -50,8 +50,9 @@ def check_box(box: Sequence[float]) -> None:
 
 
 def label_text(value: object) -> str:
-    """A class name in one spelling, since macOS and Windows encode accents differently."""
-    text = str(value).strip() if isinstance(value, str | int | np.integer) else ""
+    """A class name in one spelling, since systems encode accents and spaces differently."""
+    text = str(value) if isinstance(value, str | int | np.integer) else ""
+    text = " ".join(text.strip("\0").split())
     if not text:
         raise ValueError(f"the label is {value!r:.40}; expected a class name")
     return unicodedata.normalize("NFC", text)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...base.limits import MAX_JSON_RECORDS
 from ...base.tables import number
 from .model import Box, check_box
 
@@ -15,6 +16,8 @@ SPACE = re.compile(r"\s*")
 
 def json_values(text: str) -> Iterator[Any]:
     """The one value of a JSON text, or each of JSON Lines."""
+    if text.count("{") + text.count("[") > MAX_JSON_RECORDS:
+        raise ValueError(f"there are more objects and lists than the limit of {MAX_JSON_RECORDS:,}")
     decoder, end = json.JSONDecoder(object_hook=_without_masks), 0
     while (start := SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         try:

@@ -148,6 +148,10 @@ def test_yolo_rows(row, settings):
     assert contents(ps.read_annotations(".")) == {"a": [("no", [10, 5, 30, 15])]}
 
 
+def test_a_label_has_one_spelling():
+    assert model.label_text(" cafe\u0301\xa0cup\0") == "caf\xe9 cup"
+
+
 def test_ethz_layout():
     photos("Mugs", ["same", "a_b"])
     photos("Mugs", ["same_edges", "same.mask.0", "same_mugs_outlines"], ".png")
