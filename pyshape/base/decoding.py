@@ -6,6 +6,7 @@ goes to imagecodecs, deeper PNM to netpbmfile, and grey and RGB TIFF to tifffile
 
 import io
 import logging
+import os
 import re
 import threading
 import warnings
@@ -26,7 +27,9 @@ TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 PNG_DEPTH_AT = 24  # the offset of the bit depth, in the header chunk that comes first
 
 # An image that Pillow has yet to read shares one file position among the threads that use it.
-_PILLOW_LOCKS = [threading.Lock() for _ in range(61)]
+_PILLOW_LOCKS: dict[int, threading.Lock] = {}
+LOCK_COUNT = 61  # a prime, so that aligned addresses spread over all of them
+os.register_at_fork(after_in_child=_PILLOW_LOCKS.clear)
 
 for library in ("PIL", "imagecodecs", "netpbmfile", "tifffile"):
     logging.getLogger(library).addHandler(logging.NullHandler())  # or they log to standard error
@@ -49,7 +52,7 @@ def decode_file(path: PathLike) -> Array:
 
 def decode_pillow(image: Any, name: str) -> Array:
     """The current frame of a Pillow image."""
-    with _PILLOW_LOCKS[id(image) % len(_PILLOW_LOCKS)], _decoding(name):
+    with _PILLOW_LOCKS.setdefault(id(image) % LOCK_COUNT, threading.Lock()), _decoding(name):
         check_size(image.height, image.width)
         unread = image.format in ("PNG", "PPM", "TIFF") and image.tile and image.fp
         # Pillow itself would drop bits, and scrambles a rotated TIFF that it maps into memory.

@@ -239,3 +239,9 @@ def test_threads_leave_the_warning_filters_as_they_were(tmp_path, picture):
         (p == expected).all() for p in parallel_map(read_image, [tmp_path / "a.jpg"] * 300, 8)
     )
     assert warnings.filters == before
+
+
+def test_threads_share_a_pillow_image_that_is_yet_unread(tmp_path, deep):
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(deep))
+    with Image.open(tmp_path / "a.png") as held:
+        assert all((pixels == deep).all() for pixels in parallel_map(read_image, [held] * 200, 8))
