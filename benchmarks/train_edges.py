@@ -22,7 +22,6 @@ from pyshape.detection.edges.boundaries import find_edgels
 from pyshape.detection.edges.network import WEIGHTS, Network
 
 NEAR, FAR = 1.0, 3.0  # pixels from a drawn boundary, between which an edgel stops counting as on it
-ANY_WEIGHT = 0.5
 UNITS = (32, 16)
 EPOCHS = 4
 BATCH = 512
@@ -31,11 +30,11 @@ WEIGHT_DECAY = 0.7  # 200 photos are few: with less decay or more units, held-ou
 
 
 def agreement(points: Array, trees: list[KDTree]) -> Array:
-    """The target: a blend of the share of annotators who drew a boundary here and whether
+    """The target: halfway between the share of annotators who drew a boundary here and whether
     any did, since the benchmark's recall counts the first and its precision the second."""
     distances = np.array([tree.query(points, distance_upper_bound=FAR)[0] for tree in trees])
     drawn = ((FAR - distances) / (FAR - NEAR)).clip(0, 1)
-    return (1 - ANY_WEIGHT) * drawn.mean(axis=0) + ANY_WEIGHT * drawn.max(axis=0)
+    return (drawn.mean(axis=0) + drawn.max(axis=0)) / 2
 
 
 def recoloured(photo: Array, rng: np.random.Generator) -> Array:
@@ -59,7 +58,7 @@ def drawing(boundaries: Array, rng: np.random.Generator) -> Array:
     if style != "flat":
         picture[ndimage.maximum_filter(boundaries, rng.integers(1, 4))] = palette[0] < 0.5
     light = np.linspace(1, rng.choice([1, rng.random()]), picture.shape[1])[:, None]
-    return light * picture + rng.normal(0, rng.choice([0, 0.01, 0.04]), picture.shape)
+    return light * picture + rng.normal(0, rng.choice([0, 0, 0.01, 0.04, 0.12]), picture.shape)
 
 
 def shading(rng: np.random.Generator) -> Array:
@@ -82,6 +81,8 @@ def versions(
     yield resized(grey(photo), rng.uniform(0.8, 1.2)), trees, 1500
     yield resized(recoloured(photo, rng), rng.uniform(0.7, 1)), trees, 1200
     yield resized(recoloured(photo, rng), rng.uniform(1, 1.4)), trees, 1200
+    noise = rng.normal(0, rng.uniform(2, 25), (*photo.shape[:2], rng.choice([1, 3])))
+    yield resized((photo + noise).clip(0, 255), 1), trees, 600
     annotator = rng.integers(len(boundaries))
     picture = drawing(boundaries[annotator], rng)
     yield resized(picture, rng.choice([1, 0.7])), [trees[annotator]], 300

@@ -24,6 +24,7 @@ static const float COARSE_TAPS[] = {14 / 64.f, 12 / 64.f, 8 / 64.f, 4 / 64.f, 1 
 /* Pixels are rounded to 10 bits, so that every dtype gives the very same edges. The offset keeps
  * each level of a stretched 8-bit picture away from the points where rounding turns. */
 static const float LEVELS = 1020, ROUNDING = 0.499f;
+static const float SHADE_LIFT = 1.3f; /* a quarter of white becomes 0.43 */
 static const float COARSE_WEIGHT = 6; /* squared; a step then counts about alike at both scales */
 static const float COLOUR_GAIN = 3;   /* hue varies less than brightness, and misleads less */
 static const float SHADOW = 0.15f;    /* the brightness below which hue is mostly noise */
@@ -47,7 +48,12 @@ static int64_t clamp(int64_t index, int64_t count)
     return index < 0 ? 0 : index < count ? index : count - 1;
 }
 
-PS_INLINE float rounded(float value) { return (float)(int)(value * LEVELS + ROUNDING) / LEVELS; }
+/* Rounded, then bent like a logarithm, so that an edge keeps more of its contrast in the shade. */
+PS_INLINE float toned(float value)
+{
+    float level = (float)(int)(value * LEVELS + ROUNDING);
+    return (1 + SHADE_LIFT) * level / (LEVELS + SHADE_LIFT * level);
+}
 
 static void opponent_row(const float *restrict pixels, int colours, int64_t width,
                          float *restrict brightness, float *restrict red_green,
@@ -55,14 +61,14 @@ static void opponent_row(const float *restrict pixels, int colours, int64_t widt
 {
     if (colours == 1) {
         for (int64_t x = 0; x < width; x++) {
-            brightness[x] = rounded(pixels[x]);
+            brightness[x] = toned(pixels[x]);
             red_green[x] = yellow_blue[x] = 0;
         }
         return;
     }
     for (int64_t x = 0; x < width; x++) {
-        float green = rounded(pixels[3 * x + 1]);
-        float red = rounded(pixels[3 * x]) - green, blue = rounded(pixels[3 * x + 2]) - green;
+        float green = toned(pixels[3 * x + 1]);
+        float red = toned(pixels[3 * x]) - green, blue = toned(pixels[3 * x + 2]) - green;
         brightness[x] = green + 0.299f * red + 0.114f * blue;
         red_green[x] = COLOUR_GAIN * red;
         yellow_blue[x] = COLOUR_GAIN * (0.5f * red - blue);
@@ -224,7 +230,10 @@ ps_status PS_TARGETED(ps_edge_channels)(const float *pixels, int colours, ps_gra
     return PS_OK;
 }
 
-PS_INLINE vf32 binomial(vf32 a, vf32 b, vf32 c, vf32 d) { return 0.125f * (a + d) + 0.375f * (b + c); }
+PS_INLINE vf32 binomial(vf32 a, vf32 b, vf32 c, vf32 d)
+{
+    return 0.125f * (a + d) + 0.375f * (b + c);
+}
 
 void PS_TARGETED(ps_halve_cells)(ps_cells fine, ps_cells coarse)
 {

@@ -8,7 +8,7 @@
 
 enum { ONE_HALF, DIAMETER, OTHER_HALF, PARTS, SAMPLES = 3, BATCH = 16 };
 
-static const float ACROSS = 1.2f, ALONG = 1.4f; /* the samples' spacing, in cells */
+static const float ACROSS = 1.8f, ALONG = 1.1f; /* the samples' spacing, in cells */
 
 #define AT(floats) (*(vf32 *)(floats))
 
@@ -32,8 +32,8 @@ PS_INLINE vi32 split(vf32 position, int64_t count, vf32 *share)
     return cell;
 }
 
-PS_INLINE void place(const batch *edgels, ps_cells cells, float cell_size, float across, float along,
-                     sample *to)
+PS_INLINE void place(const batch *edgels, ps_cells cells, float cell_size, float across,
+                     float along, sample *to)
 {
     for (int i = 0; i < BATCH; i += PS_F32_LANES) {
         vf32 normal_x = AT(edgels->normal_x + i), normal_y = AT(edgels->normal_y + i), right, low;
@@ -134,8 +134,8 @@ void PS_TARGETED(ps_edge_cues)(const ps_cells *pyramid, const ps_edgel *edgels, 
         }
         for (int scale = 0; scale < PS_SCALES; scale++) {
             average_discs(pyramid[scale], (float)(2 << scale), &b, means);
-            for (int i = 0; i < size; i++)
-                compare(means[i], contrasts[i], cues + (first + i) * PS_CUES + scale * PS_SCALE_CUES);
+            float *to = cues + first * PS_CUES + scale * PS_SCALE_CUES;
+            for (int i = 0; i < size; i++) compare(means[i], contrasts[i], to + i * PS_CUES);
         }
     }
 }
@@ -151,10 +151,10 @@ PS_INLINE void layer_block(const float *inputs, int rows, int64_t fan_in, const 
     vf32 sums[BLOCK_ROWS][GROUP_VECTORS];
     for (int row = 0; row < rows; row++)
         for (int v = 0; v < GROUP_VECTORS; v++) sums[row][v] = AT(biases + v * PS_F32_LANES);
-    for (int64_t k = 0; k < fan_in; k++)
+    for (int64_t k = 0; k < fan_in; k++, weights += units)
         for (int row = 0; row < rows; row++)
             for (int v = 0; v < GROUP_VECTORS; v++)
-                sums[row][v] += inputs[row * fan_in + k] * AT(weights + k * units + v * PS_F32_LANES);
+                sums[row][v] += inputs[row * fan_in + k] * AT(weights + v * PS_F32_LANES);
     for (int row = 0; row < rows; row++)
         for (int v = 0; v < GROUP_VECTORS; v++)
             AT(outputs + row * units + v * PS_F32_LANES) = vf32_max(sums[row][v], vf32_all(0));

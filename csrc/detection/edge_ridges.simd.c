@@ -32,8 +32,8 @@ static void mark_crests(ps_gradient gradient, int64_t y, uint8_t *restrict marks
 PS_INLINE int is_stair(const uint8_t *pixel, int64_t stride)
 {
     int east = pixel[1], north = pixel[-stride], west = pixel[-1], south = pixel[stride];
-    int runs = ((east ^ 1) & (pixel[1 - stride] | north)) + ((north ^ 1) & (pixel[-1 - stride] | west)) +
-               ((west ^ 1) & (pixel[stride - 1] | south)) + ((south ^ 1) & (pixel[stride + 1] | east));
+    int runs = (east < (pixel[1 - stride] | north)) + (north < (pixel[-1 - stride] | west)) +
+               (west < (pixel[stride - 1] | south)) + (south < (pixel[stride + 1] | east));
     return pixel[0] & (east | west) & (north | south) & (runs == 1);
 }
 

@@ -32,9 +32,8 @@ def edge_channels(pixels: Array) -> tuple[Array, list[Array]]:
     """The gradient (slope, cos 2t, sin 2t) and four scales of cells, of (h, w, 1 or 3) pixels."""
     height, width = pixels.shape[:2]
     rounded = np.floor(np.broadcast_to(pixels, (height, width, 3)) * 1020.0 + 0.499) / 1020
-    padded = np.pad(
-        rounded.astype(float), [(8, 8 + height % 2), (8, 8 + width % 2), (0, 0)], "edge"
-    )
+    toned = 2.3 * rounded.astype(float) / (1 + 1.3 * rounded)
+    padded = np.pad(toned, [(8, 8 + height % 2), (8, 8 + width % 2), (0, 0)], "edge")
     opponents = np.array([[0.299, 0.587, 0.114], [3, -3, 0], [1.5, 1.5, -3]])
     sharp = np.einsum("oc,yxc->oyx", opponents, padded)
     fine = _blur(sharp, [1, 4, 6, 4, 1])
@@ -95,7 +94,7 @@ def edgels(gradient: Array, ridges: Array) -> Array:
 
 def _disc_part(cells: Array, centres: Array, normals: Array, side: int) -> Array:
     """The mean cell of one half of each disc, or of its diameter, in the edge's own frame."""
-    points = centres + normals * (1.2 * side + 1.4j * np.array([[-1], [0], [1]]))
+    points = centres + normals * (1.8 * side + 1.1j * np.array([[-1], [0], [1]]))
     samples = [
         ndimage.map_coordinates(plane, [points.imag, points.real], float, order=1, mode="nearest")
         for plane in np.moveaxis(cells, 2, 0)
