@@ -19,4 +19,8 @@ from .matching.levels import default_levels as default_levels
 from .matching.lines import LevelLineTree as LevelLineTree
 from .matching.lines import level_line_tree as level_line_tree
 from .matching.lines import level_lines as level_lines
+from .matching.search.features import code_distances as code_distances
+from .matching.search.features import code_features as code_features
+from .matching.search.index import CodeIndex as CodeIndex
+from .matching.search.index import CodeMatches as CodeMatches
 from .matching.smoothing import affine_smooth as affine_smooth

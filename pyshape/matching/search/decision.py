@@ -1,0 +1,166 @@
+"""From the segments' answers to NFAs. Counts are summed first, so the split cannot matter.
+
+NFA(X, d) = N_Q * N_B * prod_i F_i(d), where N_B is the number of codes of X's kind and F_i(d) the
+share of them whose feature i is within d of X's. It grows with d, and with every count.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arguments import Array
+from .features import FEATURES
+from .requests import CountWithin, Effort, FindNearest
+from .segment import Segment
+from .trees import piece_lengths
+
+Request = Callable[[Segment], Array]
+MapSegments = Callable[[Request], Iterable[Array]]
+
+# Radii tried for a first bound on d*, in lengths of the query's pieces. It is about 0.13 in photos.
+LADDER = np.array([0, *2 ** np.arange(-4, -0.9, 0.25), 1], np.float32)
+FEWEST_FOR_GROUPS = 100_000  # codes of a kind, before whole groups bound counts well enough
+SECTIONS = 32  # into which each round cuts the interval that holds d*
+
+
+class Pairs(NamedTuple):
+    """Queries and codes. Each query's pairs are adjacent, in order of distance and then code."""
+
+    query: Array
+    database: Array
+    distance: Array
+    copies: Array  # at least so many codes equal this one
+
+    def where(self, selection: Array) -> "Pairs":
+        return Pairs(*(array[selection] for array in self))
+
+    def ranks(self) -> Array:
+        """The place of each pair among those of its query, from 0."""
+        starts = _run_starts(self.query)
+        return np.arange(len(self.query)) - np.repeat(
+            starts, np.diff(starts, append=len(self.query))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Some query codes, sorted by kind, against all segments of a database."""
+
+    points: Array
+    kinds: Array
+    map_segments: MapSegments
+    segment_starts: Array  # the index of each segment's first code
+    sizes: Array  # N_B for each query, at least 1
+    n_queries: int
+    workers: int
+
+    def nearest(self, queries: Array, radii: Array, k: int, ends_only: bool = False) -> Pairs:
+        request = FindNearest(
+            self.points[queries], self.kinds[queries], radii, k, ends_only, self.workers
+        )
+        best = Pairs(*(np.empty(0, dtype) for dtype in ("i8", "i8", "f4", "i4")))
+        for start, answer in zip(self.segment_starts, self.map_segments(request), strict=True):
+            ids = answer["id"].astype(np.int64) + start
+            found = Pairs(
+                queries[answer["query"]], ids, answer["distance"].copy(), answer["copies"]
+            )
+            best = _merge(best, found, k) if len(best.query) else found
+        return best
+
+    def counts(self, queries: Array, radii: Array, effort: Effort, with_ends: bool) -> Array:
+        """(6, n) counts for n queries and radii, which ascend by query and then by radius."""
+        new = (np.diff(queries, prepend=-1) != 0) | (np.diff(radii, prepend=-1) != 0)
+        queries, radii = queries[new], radii[new]
+        total = np.zeros((FEATURES, len(radii)), np.int64)
+        if len(radii):
+            starts = _run_starts(queries)
+            asked, offsets = queries[starts], np.append(starts, len(radii))
+            request = CountWithin(
+                self.points[asked],
+                self.kinds[asked],
+                offsets,
+                radii,
+                effort,
+                with_ends,
+                self.workers,
+            )
+            for answer in self.map_segments(request):
+                total += answer
+        return total[:, new.cumsum() - 1]
+
+    def log10_nfa(self, queries: Array, counts: Array) -> Array:
+        # Six counts of up to 1e50 would fit a float64, and each step keeps the counts' order.
+        product = counts.prod(axis=0, dtype=np.float64)
+        sizes = self.sizes[queries].astype(np.float64)
+        with np.errstate(divide="ignore"):
+            return np.log10(product * self.n_queries / sizes ** (FEATURES - 1))
+
+    def exact_log10_nfa(self, queries: Array, radii: Array) -> Array:
+        return self.log10_nfa(queries, self.counts(queries, radii, Effort.EXACT, with_ends=True))
+
+    def too_far(self, log10_eps: float) -> Array:
+        """For each query, a distance at which any code would have an NFA above eps, or infinity."""
+        radii = piece_lengths(self.points)[:, None] * LADDER
+        queries = np.arange(len(radii)).repeat(len(LADDER))
+        effort = Effort.GROUPS if self.sizes.min() >= FEWEST_FOR_GROUPS else Effort.LEAVES
+        counts = self.counts(queries, radii.ravel(), effort, with_ends=False)
+        above = self.log10_nfa(queries, counts.clip(1)) > log10_eps
+        return np.where(above.reshape(radii.shape), radii, np.float32(np.inf)).min(axis=1)
+
+    def matches(self, log10_eps: float, most: int) -> tuple[Pairs, Array]:
+        """The eps-meaningful pairs, at most `most` a query, and their log10 NFAs."""
+        limits = self.too_far(log10_eps)
+        queries = np.flatnonzero(limits > 0)
+        # Most queries have no match, which their nearest code shows.
+        pairs = self.nearest(queries, limits[queries], 1)
+        queries = self.sift(pairs, log10_eps, [Effort.LEAVES])[0].query
+        pairs = self.nearest(queries, limits[queries], most)
+        return self.sift(pairs, log10_eps, [Effort.LEAVES, Effort.PIECES, Effort.EXACT])
+
+    def sift(self, pairs: Pairs, log10_eps: float, efforts: list[Effort]) -> tuple[Pairs, Array]:
+        """Drop the pairs whose NFA is shown to be above eps; give the last bound for the rest."""
+        # A pair's code, its copies and each nearer code are within its distance in every feature.
+        counts = np.tile(np.maximum(pairs.ranks() + 1, pairs.copies), (FEATURES, 1))
+        for effort in [None, *efforts]:
+            if effort is not None:
+                with_ends = effort == Effort.LEAVES  # they are exact, so once is enough
+                counts = np.maximum(
+                    counts, self.counts(pairs.query, pairs.distance, effort, with_ends)
+                )
+            log10_nfa = self.log10_nfa(pairs.query, counts)
+            kept = log10_nfa <= log10_eps
+            pairs, counts, log10_nfa = pairs.where(kept), counts[:, kept], log10_nfa[kept]
+        return pairs, log10_nfa
+
+    def radii(self, log10_eps: float) -> Array:
+        """For each query, the least float32 distance whose NFA is above eps, or infinity."""
+        everyone = np.arange(len(self.points))
+        anywhere = np.full(len(everyone), np.inf, np.float32)
+        # The NFA is 0 until some code's ends are within the distance.
+        nearest_ends = self.nearest(everyone, anywhere, 1, ends_only=True).distance
+        # Non-negative floats order as their bits do, so the search is one over integers.
+        low = nearest_ends.view(np.int32).astype(np.int64)
+        high = np.maximum(self.too_far(log10_eps), nearest_ends).view(np.int32).astype(np.int64)
+        while len(queries := np.flatnonzero(low < high)):
+            tried = (
+                low[queries, None] + (high - low)[queries, None] * np.arange(SECTIONS) // SECTIONS
+            )
+            radii = tried.astype(np.int32).view(np.float32).ravel()
+            log10_nfa = self.exact_log10_nfa(queries.repeat(SECTIONS), radii)
+            above = log10_nfa.reshape(tried.shape) > log10_eps
+            high[queries] = np.where(above, tried, high[queries, None]).min(axis=1)
+            low[queries] = np.where(above, low[queries, None], tried + 1).max(axis=1)
+        return high.astype(np.int32).view(np.float32)
+
+
+def _run_starts(values: Array) -> Array:
+    return np.flatnonzero(np.diff(values, prepend=-1))
+
+
+def _merge(earlier: Pairs, later: Pairs, k: int) -> Pairs:
+    """Each query's k best of both. The sort is stable, so ties go to the earlier segment."""
+    both = Pairs(*map(np.concatenate, zip(earlier, later, strict=True)))
+    both = both.where(np.argsort(both.query << 32 | both.distance.view(np.int32), kind="stable"))
+    return both.where(both.ranks() < k)
