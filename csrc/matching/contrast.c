@@ -1,4 +1,4 @@
-/* H(m) is the share of cells whose gradient has a norm of at least m, among those that are not flat.
+/* H(m) is the share of cells with a gradient of norm m or more, among those that are not flat.
  *
  * Norms are binned, about 1% apart and relative to the image's range, so that cells of equal
  * contrast stay equal after a gain or a change of type. An image with many flat cells is a clean

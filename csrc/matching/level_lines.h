@@ -23,7 +23,7 @@ ps_status ps_visit_level_lines(ps_grey_image image, const double *levels, size_t
                                ps_cancelled cancelled);
 
 /* Where the lines of each level go. For level k, `next_point[k]` is the place in `points` for its
- * next line. Each line written sets `marks` at its first point to PS_OPEN_LINE or PS_CLOSED_LINE. */
+ * next line. Each line sets `marks` at its first point to PS_OPEN_LINE or PS_CLOSED_LINE. */
 typedef struct {
     ps_point *points;
     uint8_t *marks;

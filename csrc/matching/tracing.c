@@ -1,8 +1,8 @@
 /* Traces the lines of all levels in one pass over the image, in time linear in pixels plus points.
  *
- * Once the open lines are traced, the first untraced crossing in reading order starts a closed line,
- * and all that lies beyond it on the same edge is inside that line, hence untraced too. So one count
- * for each edge in a row, of the crossings still pending, replaces a mark for each edge and level. */
+ * Once the open lines are traced, the first untraced crossing in reading order starts a closed
+ * line. All that lies beyond it on the same edge is inside that line, hence untraced too. So one
+ * count of pending crossings for each edge in a row replaces a mark for each edge and level. */
 #include "matching/tracing.h"
 
 typedef struct {

@@ -56,8 +56,8 @@ CLOSED_LINE = PS_CLOSED_LINE
 cdef ps_grey_image view_grey(object pixels) except *:
     """Borrow contiguous (h, w) uint8, float32 or float64 pixels, which must outlive the view."""
     cdef const uint8_t[:, ::1] raw = pixels.view(np.uint8)
-    cdef ps_grey_type kind = {"B": PS_GREY_U8, "f": PS_GREY_F32, "d": PS_GREY_F64}[pixels.dtype.char]
-    return ps_grey_image(&raw[0, 0], kind, pixels.shape[1], pixels.shape[0])
+    kinds = {"B": PS_GREY_U8, "f": PS_GREY_F32, "d": PS_GREY_F64}
+    return ps_grey_image(&raw[0, 0], kinds[pixels.dtype.char], pixels.shape[1], pixels.shape[0])
 
 
 cdef class LevelGrid:
@@ -86,10 +86,9 @@ cdef class LevelGrid:
         check(status)
         return counts
 
-    def store_lines(
-        self, int first, int last, double[:, ::1] points, uint8_t[::1] marks, int64_t[::1] next_point
-    ):
-        cdef ps_line_store store = ps_line_store(<ps_point *>&points[0, 0], &marks[0], &next_point[0])
+    def store_lines(self, int first, int last, double[:, ::1] points, uint8_t[::1] marks,
+                    int64_t[::1] places):
+        cdef ps_line_store store = ps_line_store(<ps_point *>&points[0, 0], &marks[0], &places[0])
         cdef ps_status status
         with nogil:
             status = ps_store_level_lines(&self.c, first, last, store)
@@ -108,10 +107,10 @@ cdef class LevelGrid:
         finally:
             ps_free_tree(&tree)
 
-    def boundaries(self, double low, double high, double log10_eps, bint maximal, double max_overlap):
+    def boundaries(self, double low, double high, double log10_eps, bint maximal, double overlap):
         """The arrays of the curves, then each one's log10 NFA and level index."""
         cdef ps_boundary_settings settings = ps_boundary_settings(
-            low, high, log10_eps, maximal, max_overlap
+            low, high, log10_eps, maximal, overlap
         )
         cdef CurveList curves = CurveList()
         cdef ps_boundary_facts facts

@@ -9,7 +9,7 @@ from .._native.level_lines import MAX_LEVELS
 from ..base.arguments import Array, positive_integer, real_array
 from ..base.images import ImageLike, grey, read_image
 
-LEVEL_COUNT = 32  # finds 79% of the edges that 255 levels find in photos, in a fifth of the time
+LEVEL_COUNT = 32  # finds about four fifths of the edges that 255 find, in a fifth of the time
 RUN = 4  # pixels in a row or column: longer than a cluster of hot pixels, shorter than any shape
 STRIP_PIXELS = 1 << 18  # searched at a time, so that the copies stay in the cache
 # Irrational shares of a step, so that no level equals a pixel or saddle of quantised data. A tie

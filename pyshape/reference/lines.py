@@ -183,7 +183,9 @@ def _contrast(pixels: Array, strong_twist: float) -> Array:
     a, b, c, d = pixels[:-1, :-1], pixels[:-1, 1:], pixels[1:, :-1], pixels[1:, 1:]
     squared = ((b + d - a - c) / 2) ** 2 + ((c + d - a - b) / 2) ** 2
     twist = abs(a + d - b - c) / 2
-    fraction, exponent = np.frexp(np.maximum(squared, (twist > strong_twist) * twist**2).clip(0, 255))
+    fraction, exponent = np.frexp(
+        np.maximum(squared, (twist > strong_twist) * twist**2).clip(0, 255)
+    )
     rounded = np.ldexp(np.floor(fraction * 64) / 64, exponent)
     return np.where(rounded > 2.0**-24, rounded, 0)
 
