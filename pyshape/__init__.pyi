@@ -14,7 +14,14 @@ from .matching.boundaries import Boundaries as Boundaries
 from .matching.boundaries import meaningful_boundaries as meaningful_boundaries
 from .matching.boundaries import rate_boundaries as rate_boundaries
 from .matching.codes import Codes as Codes
-from .matching.encoding import encode as encode
+from .matching.coding.directions import Directions as Directions
+from .matching.coding.directions import robust_directions as robust_directions
+from .matching.coding.encoding import encode as encode
+from .matching.instances.instance import Instance as Instance
+from .matching.matcher import match as match
+from .matching.matcher import match_many as match_many
+from .matching.query import Region as Region
+from .matching.result import MatchResult as MatchResult
 from .matching.levels import default_levels as default_levels
 from .matching.lines import LevelLineTree as LevelLineTree
 from .matching.lines import level_line_tree as level_line_tree

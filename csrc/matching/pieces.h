@@ -12,14 +12,14 @@ typedef struct {
     double contrast;  /* the gradient at which a point counts neither for nor against its piece */
     int64_t shortest; /* in points */
     ps_curve_list *pieces;
-    ps_score_list *scores;
+    ps_score_list *scores; /* the mean over the points of each piece, from -1 to 1 */
 } ps_piece_search;
 
 ps_status ps_find_pieces(ps_piece_search *search, const double *levels, size_t level_count,
                          ps_cancelled cancelled);
 
-/* Goes through curves in the given order and marks those that add something to the ones before,
- * until they hold `budget` points. */
+/* Goes through curves in the given order, and marks each that neither repeats a marked one nor lies
+ * where marked ones already have `density` points to the pixel. The curves lie within the image. */
 ps_status ps_mark_distinct(const ps_curves *curves, const int64_t *order, int64_t width,
                            int64_t height, double density, uint8_t *distinct);
 

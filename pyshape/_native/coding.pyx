@@ -63,10 +63,11 @@ def tangent_codes(curves, bint affine, double length, double wiggle):
     return take_codes(status, &found)
 
 
-def arc_codes(curves, bint affine, double length, double gap, int partners, double thinnest):
+def arc_codes(curves, bint affine, options):
     cdef ps_curves view = view_curves(curves)
     cdef ps_code_list found = ps_code_list(NULL, 0, 0)
-    cdef ps_arc_options options = ps_arc_options(length, gap, partners, thinnest)
+    length, gap, partners, thinnest = options
+    cdef ps_arc_options chosen = ps_arc_options(length, gap, partners, thinnest)
     with nogil:
-        status = ps_code_arcs(&view, affine, options, &found)
+        status = ps_code_arcs(&view, affine, chosen, &found)
     return take_codes(status, &found)

@@ -28,7 +28,7 @@ cdef extern from "matching/instances/landmarks.h" nogil:
     void ps_draw_ridges(const ps_curves *, ps_gradient)
     ps_status ps_find_edge_points(
         ps_target, ps_gradient, float, uint64_t *, uint32_t *, ps_edge_point_list *)
-    ps_status ps_find_landmarks(const ps_edges *, int32_t *, ps_landmark_list *)
+    ps_status ps_find_landmarks(const ps_edges *, int, int32_t *, ps_landmark_list *)
 
 
 cdef ps_gradient view_gradient(float[:, :, ::1] parts) noexcept:
@@ -96,9 +96,10 @@ def landmarks(edges):
     cdef ps_edges view = view_edges(edges, unclaimed)
     cells = np.empty(ps_grid_start(view.width, view.height, PS_GRIDS), np.int32)
     cdef int32_t[::1] cell_view = cells
+    cdef int salient = edges.salient
     cdef ps_landmark_list found = ps_landmark_list(NULL, 0, 0)
     with nogil:
-        status = ps_find_landmarks(&view, &cell_view[0], &found)
+        status = ps_find_landmarks(&view, salient, &cell_view[0], &found)
     points = adopt(&found.items, found.count * sizeof(ps_landmark), np.float32)
     check(status)
     return points.reshape(-1, sizeof(ps_landmark) // sizeof(float)), cells

@@ -1,4 +1,4 @@
-# distutils: sources = csrc/matching/pieces.c csrc/matching/level_grid.c csrc/matching/tracing.c csrc/matching/level_lines.c
+# distutils: sources = csrc/matching/pieces.c csrc/matching/distinct.c csrc/matching/level_grid.c csrc/matching/tracing.c csrc/matching/level_lines.c
 """The well-contrasted pieces of level lines."""
 
 import numpy as np

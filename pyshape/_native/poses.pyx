@@ -18,6 +18,7 @@ cdef extern from "matching/instances/growth.h" nogil:
         ps_edges scene[PS_MOST_LEVELS]
         int query_levels, scene_levels
         ps_point low, high
+        double unit
     ctypedef struct ps_code_pair:
         pass
     ctypedef struct ps_hypothesis:
@@ -33,7 +34,7 @@ cdef extern from "matching/instances/growth.h" nogil:
 HYPOTHESIS = np.dtype([
     ("h", float, 8), ("centre", float, 2), ("radius", float),
     ("log10_chance", float), ("seen", float), ("points", float),
-    ("octave", np.int32), ("freedom", np.int32),
+    ("octave", np.int16), ("finest_octave", np.int16), ("freedom", np.int32),
 ])
 
 
@@ -58,12 +59,13 @@ cdef class Pair:
     cdef ps_pair c
     cdef object borrowed
 
-    def __init__(self, landmarks, edges, low, high):
+    def __init__(self, landmarks, edges, low, high, unit):
         landmarks, edges = landmarks[:PS_MOST_LEVELS], edges[:PS_MOST_LEVELS]
         unclaimed = [np.array(level.tiles) for level in edges]
         self.borrowed = landmarks, edges, unclaimed
         self.c.query_levels, self.c.scene_levels = len(landmarks), len(edges)
         self.c.low, self.c.high = ps_point(low[0], low[1]), ps_point(high[0], high[1])
+        self.c.unit = unit
         for i in range(len(landmarks)):
             self.c.query[i] = view_landmarks(landmarks[i])
         for i in range(len(edges)):

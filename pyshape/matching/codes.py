@@ -61,6 +61,12 @@ class Codes:
     def __repr__(self) -> str:
         return f"<Codes: {len(self)}>"
 
+    def placed(self, matrix: Array) -> Self:
+        """The same codes, for an image that was moved by an affine (2, 3) or (3, 3) matrix."""
+        frames = matrix[:2, :2] @ self.frames
+        frames[:, :, 2] += matrix[:2, 2]
+        return type(self)(self.points, frames.astype(np.float32), self.kinds)
+
     def in_image(self) -> Array:
         """The (n, 41, 2) points of the codes in image coordinates."""
         return self.points @ self.frames[:, :, :2].swapaxes(1, 2) + self.frames[:, None, :, 2]

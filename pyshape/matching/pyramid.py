@@ -11,49 +11,61 @@ from ..base.arguments import Array
 from ..base.images import grey, opaque, unit_pixels
 
 MOST_PIXELS = 3.2e6  # on the finest level: a 12-megapixel photo is halved once
-SMALLEST_SIDE = 48  # a level whose longer side is shorter holds no usable shape
+ICON_SIDE = 128  # an image no larger is doubled first, or the blur would erase its details
+LONGER_SIDE, SHORTER_SIDE = 48, 8  # a smaller level holds no usable shape
 CHROMA_WEIGHT = 0.5  # colour is noisier and blurrier than brightness, so it leads only if it must
-NOISE_FACTOR = 1.2  # of the median gradient, which noise or fine texture sets
-FAINTEST = 0.015  # of a strong gradient, for images that have no noise
-STRONG_RANK = 30  # among sampled gradients: more than a few hot pixels make
+SAMPLED_SIDE = 200  # about its square of gradients give a level's statistics
+STRONG_RANK = 30  # among those: more than a few hot pixels make
 
 
 @dataclass(frozen=True)
 class Level:
-    """One size of an image. `pixel` is the size of its pixels in those of the image."""
+    """One size of an image.
+
+    Thresholds follow its `median` gradient, which noise or fine texture sets, and a `strong` one.
+    So they do not depend on a gain or an offset.
+    """
 
     planes: list[Array]
-    gradient: Array
-    least_gradient: float
-    pixel: float
-
-    @property
-    def to_image(self) -> Array:
-        """The (2, 3) map from this level's coordinates to the image's."""
-        return to_image(self.pixel)
+    gradient: Array  # x, y and norm, of the plane that is steepest at each pixel
+    median: float
+    strong: float
+    pixel: float  # the size of its pixels, in those of the image
 
 
 def to_image(pixel: float) -> Array:
-    return np.array([[pixel, 0, (pixel - 1) / 2], [0, pixel, (pixel - 1) / 2]])
+    """The (3, 3) map from the coordinates of a level to those of its image."""
+    shift = (pixel - 1) / 2
+    return np.array([[pixel, 0, shift], [0, pixel, shift], [0, 0, 1]])
 
 
 def pyramid(pixels: Array) -> Iterator[Level]:
-    """Yield the levels of `read_image`'s pixels, finest first."""
-    pixels = opaque(pixels)
-    height, width = pixels.shape[:2]
-    pixel = 2 ** max(0, math.ceil(math.log2(height * width / MOST_PIXELS) / 2))
-    height, width = height // pixel, width // pixel
-    if min(height, width) == 0:
-        return
-    planes = _planes(unit_pixels(pixels[: height * pixel, : width * pixel], (height, width)))
-    while True:
+    """Yield the levels of `read_image`'s pixels, finest first. A constant image has none."""
+    planes, pixel = _finest_planes(opaque(pixels))
+    while planes and min(planes[0].shape) >= SHORTER_SIDE:
         planes = [edge_points.blur(plane) for plane in planes]
         gradient = edge_points.gradient(planes)
-        yield Level(planes, gradient, _least_gradient(gradient[2]), pixel)
-        height, width, pixel = height // 2, width // 2, pixel * 2
-        if max(height, width) < SMALLEST_SIDE or min(height, width) < 8:
+        step = max(1, round(math.sqrt(planes[0].size) / SAMPLED_SIDE))
+        norms = np.sort(gradient[2, ::step, ::step], axis=None)
+        strong = float(norms[-STRONG_RANK] or gradient[2].max())
+        if strong == 0:
             return
-        planes = [_halved(plane[: 2 * height, : 2 * width]) for plane in planes]
+        yield Level(planes, gradient, float(norms[len(norms) // 2]), strong, pixel)
+        if max(planes[0].shape) < 2 * LONGER_SIDE:
+            return
+        planes, pixel = [_halved(plane) for plane in planes], 2 * pixel
+
+
+def _finest_planes(pixels: Array) -> tuple[list[Array], float]:
+    height, width = pixels.shape[:2]
+    if max(height, width) <= ICON_SIDE:
+        doubled = (plane.repeat(2, 0).repeat(2, 1) for plane in _planes(unit_pixels(pixels)))
+        return [edge_points.blur(plane) for plane in doubled], 0.5
+    pixel = 2 ** max(0, math.ceil(math.log2(height * width / MOST_PIXELS) / 2))
+    height, width = height // pixel, width // pixel
+    if min(height, width) < SHORTER_SIDE:
+        return [], pixel
+    return _planes(unit_pixels(pixels[: height * pixel, : width * pixel], (height, width))), pixel
 
 
 def _planes(pixels: Array) -> list[Array]:
@@ -66,12 +78,5 @@ def _planes(pixels: Array) -> list[Array]:
 
 
 def _halved(plane: Array) -> Array:
-    rows = plane[::2] + plane[1::2]
-    return (rows[:, ::2] + rows[:, 1::2]) / 4
-
-
-def _least_gradient(norms: Array) -> float:
-    step = max(1, round(math.sqrt(norms.size) / 200))
-    sample = np.sort(norms[::step, ::step], axis=None)
-    strong = sample[-min(STRONG_RANK, len(sample))] or norms.max()
-    return max(NOISE_FACTOR * float(sample[len(sample) // 2]), FAINTEST * float(strong), 1e-12)
+    rows = plane[:-1:2] + plane[1::2]
+    return (rows[:, :-1:2] + rows[:, 1::2]) / 4

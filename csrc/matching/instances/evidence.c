@@ -6,7 +6,7 @@
  * also where points have unequal chances, and weights between 0 and 1. */
 #include "matching/instances/evidence.h"
 
-enum { TOLERANCES = 4, POLARITIES = 3, MOST_CONTACTS = 16, ORIENTATIONS = 12 };
+enum { TOLERANCES = 4, POLARITIES = 3, MOST_CONTACTS = 16, ORIENTATIONS = 8 };
 enum { OPPOSITE, SAME, EITHER };
 static const float TOLERANCE[TOLERANCES] = {0.25f, 0.5f, 1, 2}; /* pixels */
 enum { SEEN_TOLERANCE = 2 };
@@ -15,6 +15,7 @@ static const float LEAST_COSINE = 0.94f; /* 20 degrees */
 static const size_t WANTED = 600;        /* landmarks: more would only add digits to a sure case */
 static const float CURVE_PER_CELL = 0.8f; /* a curve crosses 4 / pi cells per cell of length */
 static const float CORRELATION = 5;       /* pixels: the blur ties nearer edge points together */
+static const double ONE_DIRECTION = 5;    /* the most digits that parallel edges can contribute */
 static const float CLAIM_RADIUS = 3, CLAIM_COSINE = 0.7f;
 
 typedef struct {
@@ -62,24 +63,67 @@ static double log10_tail(double points, double hits, double chance, int freedom)
     return -(k * log10(k / (n * chance)) + misses);
 }
 
+static double log10_best_tail(const tally *sum, int freedom)
+{
+    double best = 0;
+    for (int polarity = 0; polarity < POLARITIES && sum->points > 0; polarity++)
+        for (int t = 0; t < TOLERANCES; t++) {
+            double chance = sum->chances[polarity] / sum->points * TOLERANCE[t];
+            best = fmin(best, log10_tail(sum->points, sum->hits[polarity][t], chance, freedom));
+        }
+    return fmin(0, best + log10(POLARITIES * TOLERANCES));
+}
+
+/* The octant of twice the normal's angle. */
+static int orientation(const ps_placed *p)
+{
+    float x = p->normal_x * p->normal_x - p->normal_y * p->normal_y, y = 2 * p->normal_x * p->normal_y;
+    int quarter = y >= 0 ? x < 0 : 2 + (x >= 0);
+    return 2 * quarter + ((fabsf(y) > fabsf(x)) != (quarter & 1));
+}
+
+static tally summed(const tally *by_orientation, int first, int count)
+{
+    tally sum = {0};
+    for (int i = first; i < first + count; i++) {
+        const tally *part = &by_orientation[i % ORIENTATIONS];
+        sum.points += part->points;
+        for (int polarity = 0; polarity < POLARITIES; polarity++) {
+            sum.chances[polarity] += part->chances[polarity];
+            for (int t = 0; t < TOLERANCES; t++) sum.hits[polarity][t] += part->hits[polarity][t];
+        }
+    }
+    return sum;
+}
+
+/* Fences, bricks and lines of text put parallel edges in step, which is not accident but no match
+ * either. So the 45 degrees with most hits are set aside, with the half of the fit that they fix. */
+static double log10_tail_without_main_direction(const tally *by_orientation, int freedom)
+{
+    int busiest = 0;
+    double most = 0;
+    for (int i = 0; i < ORIENTATIONS; i++) {
+        double hits = summed(by_orientation, i, 2).hits[EITHER][SEEN_TOLERANCE];
+        if (hits > most) most = hits, busiest = i;
+    }
+    tally rest = summed(by_orientation, busiest + 2, ORIENTATIONS - 2);
+    return log10_best_tail(&rest, freedom / 2);
+}
+
 ps_status ps_weigh_evidence(ps_view view, const ps_pose *pose, int freedom, ps_sample *sample,
                             ps_evidence *evidence)
 {
-    tally sum = {0};
+    tally by_orientation[ORIENTATIONS] = {0};
     PS_TRY(ps_place(view, pose, INFINITY, WANTED, sample));
-    for (size_t i = 0; i < sample->points.count; i++)
-        count_point(view.scene, &sample->points.items[i], independence(&sample->points.items[i], (float)sample->spacing), &sum);
-
-    *evidence = (ps_evidence){.points = sum.points};
-    if (!(sum.points > 0)) return PS_OK;
-    double best = 0;
-    for (int polarity = 0; polarity < POLARITIES; polarity++)
-        for (int t = 0; t < TOLERANCES; t++) {
-            double chance = sum.chances[polarity] / sum.points * TOLERANCE[t];
-            best = fmin(best, log10_tail(sum.points, sum.hits[polarity][t], chance, freedom));
-        }
-    evidence->log10_chance = fmin(0, best + log10(POLARITIES * TOLERANCES));
-    evidence->seen = sum.hits[EITHER][SEEN_TOLERANCE] / sum.points;
+    for (size_t i = 0; i < sample->points.count; i++) {
+        const ps_placed *point = &sample->points.items[i];
+        count_point(view.scene, point, independence(point, (float)sample->spacing), &by_orientation[orientation(point)]);
+    }
+    tally all = summed(by_orientation, 0, ORIENTATIONS);
+    evidence->log10_chance = fmax(log10_best_tail(&all, freedom),
+                                  log10_tail_without_main_direction(by_orientation, freedom) - ONE_DIRECTION);
+    evidence->points = all.points;
+    evidence->seen = all.points > 0 ? all.hits[EITHER][SEEN_TOLERANCE] / all.points : 0;
     return PS_OK;
 }
 

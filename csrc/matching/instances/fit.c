@@ -85,7 +85,7 @@ void ps_constrain(ps_fit *fit)
     if (fit->model == PS_AFFINE) return;
     double hand = ps_determinant(&fit->pose) > 0 ? 1 : -1;
     ps_point turn = {(h[0] + hand * h[4]) / 2, (h[3] - hand * h[1]) / 2};
-    double scale = fit->model == PS_RIGID ? fit->pose.radius / ps_norm(turn) : 1;
+    double scale = fit->model == PS_RIGID ? fit->pose.radius / fit->unit / ps_norm(turn) : 1;
     h[0] = scale * turn.x, h[1] = -hand * scale * turn.y;
     h[3] = scale * turn.y, h[4] = hand * scale * turn.x;
 }

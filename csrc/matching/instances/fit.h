@@ -15,6 +15,7 @@ typedef struct {
     ps_pose pose;
     ps_matrix information; /* the inverse covariance of the pose's parameters */
     ps_model model;
+    double unit;           /* as in ps_pair */
     double noise;          /* of an edge's position, in the pixels of the scene's level */
     double same_polarity;  /* the share of edges that face the same way in query and scene */
 } ps_fit;

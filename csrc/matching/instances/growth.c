@@ -2,16 +2,15 @@
  * dozen pixels across, and widens its disc round by round. Most wrong seeds die in two rounds. */
 #include "matching/instances/growth.h"
 
-#include <stdio.h>
-static double knob(const char *name, double fallback) { const char *v = getenv(name); return v ? atof(v) : fallback; }
-static double SEED_PIXELS = 12;   /* the least radius of a seed on its level */
-static double SEED_ERROR = 0.1;   /* of a frame's axes, as a share of their length */
-static double GROWTH = 1.6;       /* of the disc's radius */
-static double ROUGH_NOISE = 0.8;  /* pixels; it includes what a fit still gets wrong */
-static double LEAST_SHARE = 0.3;  /* of the probed landmarks that must meet an edge */
-static double LEAST_SURPRISE = 0;
-static double FIRST_WANTED = 24, MOST_WANTED = 150, SETTLING_ROUNDS = 2;
-static const size_t REFINING_WANTED = 1500;
+static const double SEED_PIXELS = 12;     /* the least radius of a seed on its level */
+static const double SEED_ERROR = 0.08;    /* of a frame's axes, as a share of their length */
+static const double GROWTH = 1.8;         /* of the disc's radius, per round */
+static const double ROUGH_NOISE = 0.55;   /* pixels; it includes what a fit still gets wrong */
+static const double LEAST_SHARE = 0.3;    /* of the probed landmarks that must meet an edge */
+static const double LEAST_SURPRISE = 0.1; /* per probed landmark; wrong seeds average below 0 */
+static const double FIRST_WANTED = 20, MOST_WANTED = 150, MORE_WANTED = 1.3; /* landmarks a round */
+static const double SHARP_ENOUGH = 0.7;   /* of the best share seen; a level below it is blurred */
+static const size_t REFINING_WANTED = 1000;
 enum { REFINING_ROUNDS = 3 };
 enum { ENOUGH_AGREEING = 3, MOST_REMEMBERED = 512, SEEDS_PER_POLL = 256 };
 static const double SURE_LOG10_CHANCE = -20;
@@ -79,9 +78,9 @@ static ps_status grow(const ps_pair *pair, const ps_code_pair *seed, ps_workspac
 
     double radius = fmax(ps_norm(column(seed->query, 0)), ps_norm(column(seed->query, 1))), wanted = FIRST_WANTED;
     bool alive = true;
-    for (int settled = 0; settled < SETTLING_ROUNDS; wanted *= 1.3) {
+    for (bool whole = false; !whole; wanted *= MORE_WANTED) {
         radius *= GROWTH;
-        settled += radius >= farthest_corner(pair, fit.pose.centre);
+        whole = !(radius < farthest_corner(pair, fit.pose.centre));
         PS_TRY(try_round(view, &fit, radius, wanted, room, &alive));
         if (!alive) return PS_OK;
     }
@@ -93,6 +92,7 @@ static ps_status grow(const ps_pair *pair, const ps_code_pair *seed, ps_workspac
         next.pose = fit.pose;
         PS_TRY(ps_weigh_evidence(view, &fit.pose, PS_PROJECTIVE, &room->sample, &next.evidence));
         if (next.evidence.log10_chance < best->evidence.log10_chance) *best = next;
+        if (next.evidence.seen >= SHARP_ENOUGH * best->evidence.seen) best->finest_octave = octave;
     }
     return PS_OK;
 }
@@ -111,9 +111,6 @@ static bool agrees(const ps_pose *pose, const ps_code_pair *seed)
 ps_status ps_grow_seeds(const ps_pair *pair, const ps_code_pair *seeds, int64_t count,
                         ps_hypothesis *hypotheses, ps_cancelled cancelled)
 {
-    SEED_PIXELS = knob("SEED_PIXELS", SEED_PIXELS); SEED_ERROR = knob("SEED_ERROR", SEED_ERROR); GROWTH = knob("GROWTH", GROWTH);
-    ROUGH_NOISE = knob("ROUGH_NOISE", ROUGH_NOISE); LEAST_SHARE = knob("LEAST_SHARE", LEAST_SHARE); LEAST_SURPRISE = knob("LEAST_SURPRISE", LEAST_SURPRISE);
-    FIRST_WANTED = knob("FIRST_WANTED", FIRST_WANTED); MOST_WANTED = knob("MOST_WANTED", MOST_WANTED); SETTLING_ROUNDS = knob("SETTLING_ROUNDS", SETTLING_ROUNDS);
     const ps_pose *sure[MOST_REMEMBERED];
     int sure_count = 0;
     ps_workspace room = {0};
@@ -132,11 +129,10 @@ ps_status ps_grow_seeds(const ps_pair *pair, const ps_code_pair *seeds, int64_t 
     return status;
 }
 
-static ps_status refine(ps_view view, const ps_pair *pair, ps_fit *fit, ps_workspace *room, ps_round *round)
+static ps_status refine(ps_view view, ps_fit *fit, ps_workspace *room, ps_round *round)
 {
     ps_constrain(fit);
     double reach = fmin(fit->pose.radius, ps_norm((ps_point){(double)view.scene->width, (double)view.scene->height}) * view.scene->pixel / ps_zoom(&fit->pose)) / 2;
-    (void)pair;
     for (int end = 0; end < 4; end++)
         ps_trust_point(fit, (ps_point){fit->pose.centre.x + reach * AXIS_ENDS[end].x, fit->pose.centre.y + reach * AXIS_ENDS[end].y},
                        view.scene->pixel / 2);
@@ -150,11 +146,11 @@ static ps_status refine(ps_view view, const ps_pair *pair, ps_fit *fit, ps_works
 ps_status ps_refine(const ps_pair *pair, ps_hypothesis *hypothesis, ps_model model, double noise,
                     ps_round *round)
 {
-    ps_fit fit = {.pose = hypothesis->pose, .model = model, .noise = noise, .same_polarity = 0.5};
-    ps_view view = ps_view_at(pair, &fit.pose, (int)hypothesis->octave);
+    ps_fit fit = {.pose = hypothesis->pose, .model = model, .unit = pair->unit, .noise = noise, .same_polarity = 0.5};
+    ps_view view = ps_view_at(pair, &fit.pose, hypothesis->finest_octave);
     ps_workspace room = {0};
     *round = (ps_round){0};
-    ps_status status = refine(view, pair, &fit, &room, round);
+    ps_status status = refine(view, &fit, &room, round);
     ps_free_workspace(&room);
     hypothesis->pose = fit.pose;
     hypothesis->freedom = (int32_t)model;

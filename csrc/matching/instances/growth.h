@@ -12,8 +12,9 @@ typedef struct {
 typedef struct {
     ps_pose pose;
     ps_evidence evidence;
-    int32_t octave;  /* of the view that gave the evidence */
-    int32_t freedom; /* the parameters fitted */
+    int16_t octave;        /* of the view that gave the evidence */
+    int16_t finest_octave; /* of the finest view that is sharp in both images */
+    int32_t freedom;       /* the parameters fitted */
 } ps_hypothesis;
 
 /* Grows each seed outward, then from coarse levels to fine. One that the scene contradicts on the

@@ -38,12 +38,12 @@ static ps_landmark landmark_at(const ps_edges *edges, int64_t tile, int bit)
     return point;
 }
 
-/* The bit of the strongest unclaimed point in a cell, or -1. */
-static int strongest_in_cell(const ps_edges *edges, int64_t tile, int64_t column, int64_t row)
+/* The bit of the strongest salient point in a cell, or -1. */
+static int strongest_in_cell(const ps_edges *edges, int salient, int64_t tile, int64_t column, int64_t row)
 {
     uint64_t cell = UINT64_C(0x0F0F0F0F) << (4 * (column & 1) + 32 * (row & 1));
-    int best = -1, strongest = -1;
-    for (uint64_t bits = edges->unclaimed[tile] & cell; bits; bits &= bits - 1) {
+    int best = -1, strongest = salient - 1;
+    for (uint64_t bits = edges->tiles[tile] & cell; bits; bits &= bits - 1) {
         int bit = __builtin_ctzll(bits), strength = ps_edge_point_at(edges, tile, bit).strength;
         if (strength > strongest) strongest = strength, best = bit;
     }
@@ -63,14 +63,14 @@ static void fill_coarser_grid(const ps_edges *edges, const ps_landmark *points, 
         }
 }
 
-ps_status ps_find_landmarks(const ps_edges *edges, int32_t *cells, ps_landmark_list *landmarks)
+ps_status ps_find_landmarks(const ps_edges *edges, int salient, int32_t *cells, ps_landmark_list *landmarks)
 {
     int64_t columns = ps_cells_across(edges->width, 0);
     memset(cells, -1, (size_t)ps_grid_start(edges->width, edges->height, PS_GRIDS) * sizeof *cells);
     for (int64_t row = 0; row < ps_cells_across(edges->height, 0); row++)
         for (int64_t column = 0; column < columns; column++) {
             int64_t tile = row / 2 * ps_tiles_across(edges->width) + column / 2;
-            int bit = strongest_in_cell(edges, tile, column, row);
+            int bit = strongest_in_cell(edges, salient, tile, column, row);
             if (bit < 0) continue;
             cells[row * columns + column] = (int32_t)landmarks->count;
             PS_TRY(PS_APPEND(*landmarks, landmark_at(edges, tile, bit)));

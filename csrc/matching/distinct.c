@@ -1,0 +1,71 @@
+/* One edge lies on many level lines, and texture holds more lines than any object. Both would
+ * multiply the codes without adding to what can be found. */
+#include "matching/pieces.h"
+
+static const double SAME_LINE = 0.75; /* the share of a curve that one other may run beside */
+enum { DISTRICT = 64 };               /* pixels; texture uses up its own districts' quota only */
+
+typedef struct {
+    int32_t *owners; /* the last marked curve within a pixel of each pixel, with a margin of 1 */
+    int32_t *votes;  /* per marked curve */
+    int32_t *crowds; /* points per district */
+    int64_t width;
+} ledger;
+
+static int32_t *owner_at(const ledger *l, ps_point point)
+{
+    return l->owners + (int64_t)(point.y + 1.5) * (l->width + 2) + (int64_t)(point.x + 1.5);
+}
+
+static int32_t *crowd_at(const ledger *l, ps_point point)
+{
+    return l->crowds + (int64_t)point.y / DISTRICT * (l->width / DISTRICT + 1) + (int64_t)point.x / DISTRICT;
+}
+
+static bool is_crowded(const ledger *l, const ps_point *points, int64_t count, double density)
+{
+    int64_t crowd = 0;
+    for (int64_t i = 0; i < count; i++) crowd += *crowd_at(l, points[i]);
+    return (double)crowd > density * DISTRICT * DISTRICT * (double)count;
+}
+
+static bool repeats(const ledger *l, const ps_point *points, int64_t count)
+{
+    int32_t most_votes = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int32_t owner = *owner_at(l, points[i]);
+        if (owner && ++l->votes[owner] > most_votes) most_votes = l->votes[owner];
+    }
+    for (int64_t i = 0; i < count; i++) l->votes[*owner_at(l, points[i])] = 0;
+    return most_votes > SAME_LINE * (double)count;
+}
+
+static void enter(const ledger *l, const ps_point *points, int64_t count, int32_t owner)
+{
+    for (int64_t i = 0; i < count; i++) {
+        int32_t *centre = owner_at(l, points[i]);
+        for (int row = -1; row <= 1; row++)
+            for (int column = -1; column <= 1; column++) centre[row * (l->width + 2) + column] = owner;
+        ++*crowd_at(l, points[i]);
+    }
+}
+
+ps_status ps_mark_distinct(const ps_curves *curves, const int64_t *order, int64_t width,
+                           int64_t height, double density, uint8_t *distinct)
+{
+    ledger l = {calloc((size_t)((width + 2) * (height + 2)), sizeof(int32_t)),
+                calloc((size_t)curves->count + 1, sizeof(int32_t)),
+                calloc((size_t)((width / DISTRICT + 1) * (height / DISTRICT + 1)), sizeof(int32_t)), width};
+    ps_status status = l.owners && l.votes && l.crowds ? PS_OK : PS_NO_MEMORY;
+    int32_t marked = 0;
+    for (int64_t k = 0; k < curves->count && status == PS_OK; k++) {
+        int64_t first = curves->offsets[order[k]], count = curves->offsets[order[k] + 1] - first;
+        const ps_point *points = curves->points + first;
+        distinct[order[k]] = !is_crowded(&l, points, count, density) && !repeats(&l, points, count);
+        if (distinct[order[k]]) enter(&l, points, count, ++marked);
+    }
+    free(l.owners);
+    free(l.votes);
+    free(l.crowds);
+    return status;
+}

@@ -1,0 +1,1 @@
+"""From curves to codes: robust directions, frames, and the curves worth coding."""

@@ -1,0 +1,74 @@
+"""From an image or outlines to codes."""
+
+import numpy as np
+
+from ...base.arguments import Array
+from ...base.curves import Curves
+from ...base.images import ImageLike, read_image
+from ..boundaries import meaningful_boundaries
+from ..codes import Codes
+from ..pyramid import Level, pyramid, to_image
+from .frames import Coding
+from .pieces import contrasted_pieces
+
+SMALLEST_OUTLINE, LARGEST_OUTLINE = 384, 1536  # pixels across: shows the details, costs little
+OUTLINE_MARGIN = 8  # pixels, so that the outline is clear of the border on the finer levels
+MOST_OUTLINE_LENGTH = 4e6  # pixels: more would blacken the largest outline's whole box
+BOUNDARY_OVERLAP = 0.75  # the share of a boundary that may repeat better ones
+
+
+def encode(
+    image_or_curves: ImageLike | Curves, invariance: str = "affine", *, frames: str = "arcs"
+) -> Codes:
+    """Return the codes of an image or of curves, as `match` makes them for a scene.
+
+    Parameters
+    ----------
+    image_or_curves : path, Pillow image, array or Curves
+        Curves from 384 to 1,536 units across are taken to be in pixels. Others are coded as if
+        scaled to the nearer of those sizes, so their unit does not matter.
+    invariance : {"affine", "similarity"}
+        The maps of the plane that leave the codes unchanged.
+    frames : {"arcs", "tangents"}
+        "arcs" codes the well-contrasted pieces of level lines, from corner to corner, each arc in
+        the frame of its own moments. "tangents" is the paper's method: maximal meaningful
+        boundaries, frames on bitangents, inflections and flat parts, and lengths F of 5 and 2.
+
+    Returns
+    -------
+    Codes
+    """
+    coding = Coding(invariance, frames)
+    if isinstance(image_or_curves, Curves):
+        curves, to_pixels = in_pixels(image_or_curves)
+        return coding.scene_codes(curves).placed(np.linalg.inv(to_pixels))
+    levels = pyramid(read_image(image_or_curves))
+    return Codes.concatenate(
+        coding.scene_codes(boundaries(level, coding)).placed(to_image(level.pixel))
+        for level in levels
+    )
+
+
+def boundaries(level: Level, coding: Coding) -> Curves:
+    """The curves of a level that get codes, in its own pixels."""
+    if coding.frames == "arcs":
+        return contrasted_pieces(level)
+    return Curves.concatenate(
+        meaningful_boundaries(plane, max_overlap=BOUNDARY_OVERLAP) for plane in level.planes
+    )
+
+
+def in_pixels(curves: Curves) -> tuple[Curves, Array]:
+    """Outlines of any unit and origin as if drawn in an image, and the map that puts them there."""
+    if not len(curves.points):
+        return curves, np.eye(3)
+    if abs(curves.points).max() > 1e30:
+        raise ValueError("the curves have coordinates beyond 1e30; expected smaller ones")
+    low, extent = curves.points.min(axis=0), np.ptp(curves.points, axis=0).max()
+    zoom = np.clip(extent, SMALLEST_OUTLINE, LARGEST_OUTLINE) / extent if extent > 1e-30 else 1.0
+    to_pixels = np.diag([zoom, zoom, 1.0])
+    to_pixels[:2, 2] = OUTLINE_MARGIN - zoom * low
+    drawn = Curves.trusted((curves.points - low) * zoom + OUTLINE_MARGIN, curves.offsets, curves.closed)
+    if drawn.lengths().sum() > MOST_OUTLINE_LENGTH:
+        raise ValueError("the curves are thousands of times longer than wide; expected outlines")
+    return drawn, to_pixels

@@ -1,0 +1,102 @@
+"""Codes of curves given in pixels, in the frames of whole arcs or in the paper's tangent frames."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..._native import coding
+from ...base.arguments import Array, one_of
+from ...base.curves import Curves
+from ..codes import Codes
+from ..smoothing import affine_smooth
+
+INVARIANCES = ("affine", "similarity")
+FRAMES = ("arcs", "tangents")
+
+SHORTEST_ARC = 32  # pixels; each next family of arcs is twice as long
+ARC_SMOOTHING = 0.02  # of an arc's length: more rounds off the corners that anchor it
+ARC_TOLERANCE = 0.3  # of that smoothing, which arcs average over
+THINNEST_ARC = 1.2  # pixels, as a standard deviation: a thinner arc is a line with noise
+FINEST_GAP, WIDEST_GAP = 0.12, 0.75  # between anchors, as a share of the arcs' length
+CORNERS_PER_ARC = 3  # on a typical level line
+
+TANGENT_SMOOTHING = 1.5  # pixels: removes the staircase of the grid
+WIGGLE = 0.4  # pixels: a smaller dent is noise
+CODE_LENGTHS = (5.0, 2.0)  # the paper's F; the shorter suits simple or partly hidden shapes
+
+MIRROR = np.diag([-1.0, 1.0, 1.0])
+
+Coder = Callable[[Curves], Array]
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Which codes are made. Query and scene must agree on it."""
+
+    invariance: str = "affine"
+    frames: str = "arcs"
+
+    def __post_init__(self) -> None:
+        one_of("invariance", self.invariance, INVARIANCES)
+        one_of("frames", self.frames, FRAMES)
+
+    def scene_codes(self, curves: Curves) -> Codes:
+        """Few codes, which together cover the curves at each scale."""
+        families = self._families(curves, None)
+        return Codes.concatenate(_wrap(code(smooth), kind) for smooth, code, kind in families)
+
+    def query_codes(self, curves: Curves, budget: int, mirror: bool) -> Codes:
+        """Codes in both directions, which covers a change of polarity, and mirrored on request.
+
+        Each family has about `budget` arcs. Where that is enough to start and end an arc nearly
+        anywhere, any arc of the scene has its twin, whichever corners the scene shows.
+        """
+        found = []
+        for smooth, code, kind in self._families(curves, budget):
+            both_ways = Curves.concatenate([smooth, smooth.reverse()])
+            found.append(_wrap(code(both_ways), kind))
+            if mirror:
+                found.append(_wrap(code(both_ways.transform(MIRROR)), kind).placed(MIRROR))
+        return Codes.concatenate(found)
+
+    def _families(self, curves: Curves, budget: int | None) -> Iterator[tuple[Curves, Coder, int]]:
+        """Smoothed curves, the kernel that codes them, and the kind of those codes."""
+        affine = self.invariance == "affine"
+        first_kind = 0 if affine else 1 + len(CODE_LENGTHS)
+        if self.frames == "tangents":
+            smooth = affine_smooth(curves, TANGENT_SMOOTHING)
+            for kind, length in enumerate(CODE_LENGTHS, first_kind + 1):
+                code = partial(coding.tangent_codes, affine=affine, length=length, wiggle=WIGGLE)
+                yield smooth, code, kind
+            return
+        for smooth, length in _scale_space(curves):
+            gap, partners = _arc_density(smooth, length, budget)
+            options = (length, gap, partners, THINNEST_ARC)
+            yield smooth, partial(coding.arc_codes, affine=affine, options=options), first_kind
+
+
+def _scale_space(curves: Curves) -> Iterator[tuple[Curves, float]]:
+    """For each length of arc, the curves that are long enough, smoothed in proportion."""
+    length, reached = float(SHORTEST_ARC), 0.0
+    while len(curves := curves[curves.lengths() >= length]):
+        scale = ARC_SMOOTHING * length
+        # In the affine scale space it is the powers 4/3 of scales that add.
+        further = (scale ** (4 / 3) - reached ** (4 / 3)) ** (3 / 4)
+        curves = affine_smooth(curves, further, tolerance=ARC_TOLERANCE)
+        yield curves, length
+        length, reached = 2 * length, scale
+
+
+def _arc_density(curves: Curves, length: float, budget: int | None) -> tuple[float, int]:
+    """The widest gap between anchors, and the number of arcs that start at each."""
+    if budget is None:  # the shortest arcs are the most numerous and the least telling
+        return WIDEST_GAP, 1 if length == SHORTEST_ARC else 2
+    per_length = max(1.0, budget * length / max(curves.lengths().sum(), length))
+    gap = min(max(per_length**-0.5, FINEST_GAP), WIDEST_GAP)
+    return gap, max(2, round(per_length / max(1 / gap, CORNERS_PER_ARC)))
+
+
+def _wrap(records: Array, kind: int) -> Codes:
+    return Codes(records["points"], records["frame"], np.full(len(records), kind, np.uint8))

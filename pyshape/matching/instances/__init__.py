@@ -1,0 +1,1 @@
+"""From matched codes to instances: seeds, poses and their a contrario test."""

@@ -1,0 +1,101 @@
+"""One occurrence of a query in a scene."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...base.arguments import Array
+from ...base.curves import Curves, as_curves
+from ..query import Query
+from .options import MODELS, measure
+from .poses import linear_part, matrices, project
+from .seeds import Seeds
+
+MODEL_NAMES = {freedom: name for name, freedom in MODELS.items()}
+PIECE_ERROR = 0.15  # of a frame's size: a seed that the transform meets this well supports it
+MOST_PIECES = 60  # enough for a picture
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """One occurrence of a query in a scene.
+
+    Attributes
+    ----------
+    transform : (3, 3) array
+        Maps the query's (x, y) to the scene's, as ``cv2.warpPerspective`` and
+        ``skimage.transform.ProjectiveTransform`` take it.
+    box : (4,) array
+        x0, y0, x1, y1 around the query's outline in the scene, clipped to the scene.
+    log10_nfa : float
+        Of the number of instances this good that chance alone would give.
+    model : str
+        The kind of transform: "rigid", "similarity", "affine" or "projective".
+    angle, scale : float
+        At the query's centre: the turn in degrees from +x toward +y (clockwise as images are
+        shown), and the scene's length for one unit of the query's.
+    mirrored : bool
+        Whether the query was flipped left to right before that turn.
+    seen : float
+        The share of the query's outline, of the part within the scene's frame, that was found.
+    pieces : Curves
+        The pieces of the scene whose codes matched the query's.
+    image : Path, str or None
+        The scene, for an instance from a `ShapeIndex`.
+    """
+
+    transform: Array
+    box: Array
+    log10_nfa: float
+    model: str
+    angle: float
+    scale: float
+    mirrored: bool
+    seen: float
+    pieces: Curves = field(repr=False)
+    image: Path | str | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """The instance as plain data for JSON, without its pieces."""
+        plain = {"transform": self.transform.tolist(), "box": self.box.tolist()}
+        image = {} if self.image is None else {"image": str(self.image)}
+        names = ("log10_nfa", "model", "angle", "scale", "mirrored", "seen")
+        return image | plain | {name: getattr(self, name) for name in names}
+
+
+def describe(
+    hypothesis: Array, log10_nfa: float, query: Query, seeds: Seeds, shape: tuple[int, int]
+) -> Instance:
+    """The instance for an accepted hypothesis, in a scene of the given height and width."""
+    working = matrices(hypothesis)[0]
+    scale, angle, mirrored = measure(linear_part(working, query.axes[:2, 2]) @ query.to_work[:2, :2])
+    transform = working @ query.to_work
+    return Instance(
+        transform / (abs(transform[2, 2]) or 1),
+        _box(project(working, query.points), shape),
+        log10_nfa,
+        MODEL_NAMES[hypothesis["freedom"].item()],
+        float(angle),
+        float(scale),
+        bool(mirrored),
+        hypothesis["seen"].item(),
+        _pieces(working, query, seeds),
+    )
+
+
+def _box(points: Array, shape: tuple[int, int]) -> Array:
+    size = shape[::-1]
+    shown = points[(abs(2 * points + 1 - size) <= size).all(axis=1)] + 0.5
+    return np.r_[shown.min(axis=0, initial=max(size)), shown.max(axis=0, initial=0)]
+
+
+def _pieces(working: Array, query: Query, seeds: Seeds) -> Curves:
+    frames = seeds.scene_frames
+    centres = project(working, query.codes.frames[seeds.query_code, :, 2])
+    sizes = np.linalg.norm(frames[:, :, :2], axis=(1, 2))
+    agree = np.linalg.norm(centres - frames[:, :, 2], axis=1) < PIECE_ERROR * sizes
+    chosen = seeds[np.flatnonzero(agree)[:MOST_PIECES]]
+    codes = replace(query.codes[chosen.query_code], frames=chosen.scene_frames)
+    return as_curves("pieces", codes.in_image())

@@ -1,0 +1,142 @@
+"""Which seeds are instances: grow each, keep the best, remove what it explains, and go on."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..._native.poses import Pair
+from ...base.arguments import Array
+from ..query import Query
+from .edges import EdgePoints
+from .instance import Instance, describe
+from .options import Demands, measure
+from .poses import linear_part, matrices, polish, project
+from .seeds import Seeds
+
+TESTS_PER_CODE = 12  # the poses that a code of a scene may lead to: four models on three levels
+SEEDS_AT_ONCE = 1500  # for an ordinary photo; a true seed is rarely further down its list
+CROWD = 3  # instances from one batch of seeds, which suggest that the next has more
+HOPELESS = -1.0  # a log10 chance that refinement does not lift to an instance
+REFINEMENT_GAIN = 6.0  # digits: the most that refinement and a simpler model add
+MOST_FAILURES = 12  # places in a row whose best pose failed, after which weaker ones will too
+
+# Distances between poses, in standard deviations of the query's landmarks.
+SAME_POSE = 0.04
+SAME_OCCURRENCE = 0.35  # as when two planes of one solid object give two poses
+SAME_PLACE = 0.5  # of the centres: rival poses of a shape that is, or nearly is, symmetric
+RIVAL_EVIDENCE = 0.7  # of the best pose's digits, above which counts differ by noise alone
+MOST_RIVALS = 12
+SAME_SHARE_SEEN = 0.01
+AXIS_ENDS = np.array([[0.0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+
+
+class Verifier:
+    """Finds the instances of one query in one scene, from as many batches of seeds as it is given.
+
+    `searched_codes` counts the codes of all scenes that the query is searched in, since `eps`
+    bounds its false instances over all of them.
+    """
+
+    def __init__(
+        self,
+        query: Query,
+        edges: Sequence[EdgePoints],
+        shape: tuple[int, int],
+        searched_codes: int,
+        demands: Demands,
+    ) -> None:
+        self.instances: list[Instance] = []
+        self.log10_tests = math.log10(TESTS_PER_CODE * searched_codes)
+        self.best_log10_nfa = self.log10_tests
+        self._query, self._shape, self._demands = query, shape, demands
+        self._needed = math.log10(demands.eps) - self.log10_tests
+        low, high = query.bounds
+        self._pair = Pair(query.landmarks, edges, low, high, query.to_work[0, 0])
+        self._accepted: list[Array] = []  # their working transforms
+
+    def try_all(self, seeds: Seeds, at_once: int = SEEDS_AT_ONCE) -> None:
+        """Try the most promising seeds, and further ones for as long as they pay."""
+        for start in range(0, len(seeds), at_once):
+            before = len(self.instances)
+            self._try(seeds[start : start + at_once])
+            if len(self.instances) - before < CROWD:
+                break
+        self.instances.sort(key=lambda instance: instance.log10_nfa)
+
+    def _try(self, seeds: Seeds) -> None:
+        frames = np.stack([self._query.codes.frames[seeds.query_code], seeds.scene_frames], axis=1)
+        grown = self._pair.grow(frames)
+        grown = grown[grown["log10_chance"] < HOPELESS]
+        if len(grown):
+            grown = grown[self._demands.allow(self._linear(grown), rough=True)]
+        for transform in self._accepted:
+            grown = self._others(grown, transform, SAME_OCCURRENCE)
+        failures = 0
+        while len(grown) and failures < MOST_FAILURES:
+            grown = grown[np.argsort(grown["log10_chance"], kind="stable")]
+            promise = grown["log10_chance"][0]
+            if promise > self._needed + REFINEMENT_GAIN:
+                self._note(promise)
+                return
+            if self._accepted:  # its edges may have been claimed since
+                grown[:1] = self._pair.retest(grown[:1])
+                if grown["log10_chance"][0] > RIVAL_EVIDENCE * promise:
+                    grown = grown[grown["log10_chance"] < HOPELESS]
+                    continue
+            rivals, grown = self._split_rivals(grown)
+            winner = self._winner(rivals)
+            failures = 0 if winner is not None else failures + 1
+            if winner is not None:
+                self._accept(winner, seeds)
+                grown = self._others(grown, self._accepted[-1], SAME_OCCURRENCE)
+
+    def _split_rivals(self, grown: Array) -> tuple[list[Array], Array]:
+        """The distinct poses that compete with the first for one place, and all the others."""
+        near = self._gaps(grown, matrices(grown[:1])[0])[:, 0] < SAME_PLACE
+        near &= grown["log10_chance"] <= RIVAL_EVIDENCE * grown["log10_chance"][0]
+        near[0] = True
+        rivals, waiting = [], grown[near]
+        while len(waiting):
+            rivals.append(waiting[:1])
+            waiting = self._others(waiting[1:], matrices(rivals[-1])[0], SAME_POSE)
+        upright = min(rivals, key=lambda rival: self._turn(rival).item())
+        kept = rivals[:MOST_RIVALS]
+        return kept if any(rival is upright for rival in kept) else [*kept, upright], grown[~near]
+
+    def _winner(self, rivals: list[Array]) -> Array | None:
+        """The meaningful pose that sees most; of equals, the simplest and then the most upright."""
+        poses = np.concatenate([polish(self._pair, rival, self._demands.model) for rival in rivals])
+        poses = poses[poses["log10_chance"] < 0]
+        poses = poses[self._demands.allow(self._linear(poses), rough=False)]
+        best = poses["log10_chance"].min(initial=0)
+        self._note(best)
+        poses = poses[poses["log10_chance"] <= min(self._needed, RIVAL_EVIDENCE * best)]
+        poses = poses[poses["seen"] >= poses["seen"].max(initial=0) - SAME_SHARE_SEEN]
+        return poses[np.lexsort([self._turn(poses), poses["freedom"]])[:1]] if len(poses) else None
+
+    def _accept(self, hypothesis: Array, seeds: Seeds) -> None:
+        self._pair.claim(hypothesis)
+        self._accepted.append(matrices(hypothesis)[0])
+        log10_nfa = self.log10_tests + hypothesis["log10_chance"].item()
+        self.instances.append(describe(hypothesis, log10_nfa, self._query, seeds, self._shape))
+
+    def _note(self, log10_chance: float) -> None:
+        self.best_log10_nfa = min(self.best_log10_nfa, self.log10_tests + float(log10_chance))
+
+    def _linear(self, hypotheses: Array) -> Array:
+        at_centre = linear_part(matrices(hypotheses), self._query.axes[:2, 2])
+        return at_centre @ self._query.to_work[:2, :2]
+
+    def _turn(self, hypotheses: Array) -> Array:
+        _, angle, mirrored = measure(self._linear(hypotheses))
+        return abs(angle) + 360 * mirrored
+
+    def _gaps(self, hypotheses: Array, transform: Array) -> Array:
+        """How far each hypothesis puts the query's centre and axes from where `transform` does."""
+        axes = self._query.axes
+        there_and_back = np.linalg.inv(transform @ axes) @ matrices(hypotheses) @ axes
+        return np.linalg.norm(project(there_and_back, AXIS_ENDS) - AXIS_ENDS, axis=-1)
+
+    def _others(self, hypotheses: Array, transform: Array, gap: float) -> Array:
+        return hypotheses[~(self._gaps(hypotheses, transform).mean(axis=1) < gap)]
