@@ -45,9 +45,7 @@ def draw_result(result: MatchResult, query_axes: "Axes", scene_axes: "Axes") -> 
     draw_query(query_axes, result)
     show_pixels(scene_axes, read_image(result._scene_source))
     draw_instances(scene_axes, result.outline, result.instances)
-    count = len(result.instances)
-    found = result.reason or f"{count} instance{'s' * (count > 1)}"
-    scene_axes.set_title(f"{_title('scene', result.scene)}\n{found}", size=10)
+    scene_axes.set_title(f"{_title('scene', result.scene)}\n{result.summary}", size=10)
 
 
 def draw_query(axes: "Axes", result: Result) -> None:

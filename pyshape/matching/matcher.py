@@ -12,7 +12,7 @@ import numpy as np
 
 from ..base.arguments import Array
 from ..base.curves import Curves
-from ..base.files import find_images
+from ..base.files import files_under, find_images, is_image_name
 from ..base.images import ImageLike
 from ..base.parallel import parallel_map, worker_count
 from .coding.frames import Coding
@@ -157,18 +157,24 @@ def prepare_queries(
         place, query = numbered
         return label_of(query, place), prepare_query(query, coding, mirror, f"queries[{place}]")
 
-    return parallel_map(prepare, enumerate(one_or_many(queries)), workers)
+    return parallel_map(prepare, enumerate(one_or_many(queries, outlines=True)), workers)
 
 
-def one_or_many(images: Any) -> Iterator[Any]:
+def one_or_many(images: Any, outlines: bool = False) -> Iterator[Any]:
     """The images or queries in an argument that may be one, a folder, or an iterable of those."""
     is_array = isinstance(images, np.ndarray) and (
         images.ndim < 3 or (images.ndim == 3 and images.shape[2] <= 4)
     )
     is_one = is_array or isinstance(images, str | Curves) or not isinstance(images, Iterable)
     for image in [images] if is_one else images:
-        is_folder = isinstance(image, str | os.PathLike) and os.path.isdir(image)
-        yield from find_images(image) if is_folder else [image]
+        if not (isinstance(image, str | os.PathLike) and os.path.isdir(image)):
+            yield image
+        else:
+            yield from (outlines and files_under(image, _is_query_name)) or find_images(image)
+
+
+def _is_query_name(name: str) -> bool:
+    return is_image_name(name) or name.lower().endswith(".svg")
 
 
 def label_of(image: object, place: int) -> Label:
@@ -189,7 +195,9 @@ def _prepare(numbered: tuple[int, ImageLike], coding: Coding, name: str) -> _Sea
     return _Searched(label_of(image, place), prepare_scene(pixels, coding), source)
 
 
-def _match_pair(labelled: tuple[Label, Query], searched: _Searched, demands: Demands) -> MatchResult:
+def _match_pair(
+    labelled: tuple[Label, Query], searched: _Searched, demands: Demands
+) -> MatchResult:
     (label, query), scene = labelled, searched.scene
     instances, best_log10_nfa = [], math.inf
     if len(query.codes) and len(query.points) and len(scene.codes):

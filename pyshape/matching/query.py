@@ -91,7 +91,7 @@ def prepare_query(query: QueryLike, coding: Coding, mirror: bool, name: str = "q
     inside = _inside(region, pixels.shape[:2])
     if inside is None:
         return replace(_query_of_pixels(pixels, None, coding, mirror), source=source)
-    rows, columns = (_padded_span(inside.any(axis=axis)) for axis in (1, 0))
+    rows, columns = (_padded_span(inside.max(axis=axis)) for axis in (1, 0))
     found = _query_of_pixels(pixels[rows, columns], inside[rows, columns], coding, mirror)
     to_work = np.array([[1.0, 0, -columns.start], [0, 1, -rows.start], [0, 0, 1]])
     return replace(found, to_work=to_work, source=source)
@@ -125,11 +125,15 @@ def _inside(region: Region, shape: tuple[int, ...]) -> Array | None:
     if region.box is not None:
         box = real_array("box", region.box, np.float64)
         if box.shape != (4,) or (box[2:] <= box[:2]).any():
-            raise ValueError(f"box is {box.tolist()}; expected x0, y0, x1, y1 with x0 < x1, y0 < y1")
+            raise ValueError(
+                f"box is {box.tolist()}; expected x0, y0, x1, y1 with x0 < x1, y0 < y1"
+            )
         y, x = (np.arange(size) + 0.5 for size in shape)
         inside &= ((y >= box[1]) & (y <= box[3]))[:, None] & (x >= box[0]) & (x <= box[2])
     if not inside.any():
-        raise ValueError(f"the region holds none of the {shape[1]} x {shape[0]} pixels of its image")
+        raise ValueError(
+            f"the region holds none of the {shape[1]} x {shape[0]} pixels of its image"
+        )
     return inside
 
 

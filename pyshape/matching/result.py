@@ -40,6 +40,11 @@ class Result:
     _eps: float = field(repr=False)
 
     @property
+    def summary(self) -> str:
+        """The number of instances in words, or why there is none."""
+        return self.reason or f"{len(self.instances)} instance{'s' * (len(self.instances) > 1)}"
+
+    @property
     def query_codes(self) -> Codes:
         """The codes that ``matches.query`` counts through."""
         return self._query.codes.placed(np.linalg.inv(self._query.to_work))

@@ -68,7 +68,9 @@ def in_pixels(curves: Curves) -> tuple[Curves, Array]:
     zoom = np.clip(extent, SMALLEST_OUTLINE, LARGEST_OUTLINE) / extent if extent > 1e-30 else 1.0
     to_pixels = np.diag([zoom, zoom, 1.0])
     to_pixels[:2, 2] = OUTLINE_MARGIN - zoom * low
-    drawn = Curves.trusted((curves.points - low) * zoom + OUTLINE_MARGIN, curves.offsets, curves.closed)
+    drawn = Curves.trusted(
+        (curves.points - low) * zoom + OUTLINE_MARGIN, curves.offsets, curves.closed
+    )
     if drawn.lengths().sum() > MOST_OUTLINE_LENGTH:
         raise ValueError("the curves are thousands of times longer than wide; expected outlines")
     return drawn, to_pixels

@@ -70,7 +70,9 @@ def describe(
 ) -> Instance:
     """The instance for an accepted hypothesis, in a scene of the given height and width."""
     working = matrices(hypothesis)[0]
-    scale, angle, mirrored = measure(linear_part(working, query.axes[:2, 2]) @ query.to_work[:2, :2])
+    scale, angle, mirrored = measure(
+        linear_part(working, query.axes[:2, 2]) @ query.to_work[:2, :2]
+    )
     transform = working @ query.to_work
     return Instance(
         transform / (abs(transform[2, 2]) or 1),

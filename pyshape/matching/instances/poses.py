@@ -18,9 +18,8 @@ NEGLIGIBLE = 0.03  # pixels: a model that is no further off than this is as good
 
 def matrices(hypotheses: Array) -> Array:
     """The (n, 3, 3) transforms from the query's working pixels to the scene."""
-    result = np.ones((len(hypotheses), 9))
-    result[:, :8] = hypotheses["h"]
-    result = result.reshape(-1, 3, 3)
+    result = np.ones((len(hypotheses), 3, 3))
+    result.reshape(-1, 9)[:, :8] = hypotheses["h"]
     result[:, :, :2] /= hypotheses["radius"][:, None, None]
     result[:, :, 2:] -= result[:, :, :2] @ hypotheses["centre"][:, :, None]
     return result
