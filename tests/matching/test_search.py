@@ -120,16 +120,24 @@ def test_a_large_index_follows_the_definition(simd_target, on_grid):
         np.testing.assert_array_equal(found, np.where(nearest <= radius, nearest, np.inf))
 
 
-def test_each_effort_counts_from_below(simd_target):
+def test_counts_at_each_effort(simd_target):
     queries, codes, distances = large_scene(True)
     radii = np.tile(np.float32([0, 0.03, 0.1, 0.2, 0.5, 9]), (8, 1))
     exact = (distances[..., None] <= radii[:, None, None]).sum(axis=1).swapaxes(0, 1).reshape(6, -1)
     request = partial(CountWithin, queries.points, queries.kinds, np.arange(9) * 6, radii.ravel())
     segment = Segment.build(codes)
-    counts = np.array([request(effort, True, 1)(segment) for effort in Effort])
-    np.testing.assert_array_equal(counts[-1], exact)
-    assert (np.diff(counts, axis=0) >= 0).all()
-    assert (np.diff(counts.sum(axis=(1, 2))) > 0).all()
+    estimate, at_least, counts = (request(effort, True, 1)(segment) for effort in Effort)
+    np.testing.assert_array_equal(counts, exact)
+    assert (at_least <= exact).all()
+    assert 0.5 * exact.sum() < at_least.sum() < estimate.sum() < 1.1 * exact.sum()
+
+
+def test_wrong_estimates_change_no_result(monkeypatch):
+    queries, codes = scene(2, 1000, 30)
+    monkeypatch.setattr("pyshape.matching.search.decision.ESTIMATE_SLACK", -6)
+    assert_matches(
+        ps.CodeIndex(codes).search(queries, 5), ps.reference.search_codes(queries, codes, 5)
+    )
 
 
 @given(

@@ -1,4 +1,4 @@
-/* How many codes have a given piece within some radii of a query's, exactly or at least. */
+/* How many codes have a given piece within some radii of a query's, exactly or roughly. */
 #ifndef PS_SEARCH_COUNTS_H
 #define PS_SEARCH_COUNTS_H
 
@@ -22,9 +22,9 @@ typedef struct {
     const ps_piece_boxes *leaves, *groups;
 } ps_piece_tree;
 
-/* How deep to look. All but the last compare only corresponding points, which can overstate the
- * Hausdorff distance but not understate it, so they count from below. */
-typedef enum { PS_BY_GROUPS, PS_BY_LEAVES, PS_BY_PIECES, PS_EXACTLY } ps_effort;
+/* Only an exact count looks at pieces. An estimate counts the boxes whose centres are within a
+ * radius, and a lower bound those that are within it whole. */
+typedef enum { PS_ESTIMATE, PS_AT_LEAST, PS_EXACTLY } ps_effort;
 
 /* Query q has the ascending radii[offsets[q]] up to radii[offsets[q + 1]]. */
 typedef struct {

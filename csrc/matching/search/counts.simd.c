@@ -16,17 +16,20 @@ enum {
     BLOCK_LEAVES = BLOCK_SIZE / PS_PIECE_LEAF,
     BOX_VECTORS = PS_PIECE_FAN / PS_F32_LANES,
     LEAF_VECTORS = PS_PIECE_LEAF / PS_F32_LANES,
+    BANDS = 2, /* the narrow bands, of 1 and 2 places, that have a kernel */
+    FEWEST_FOR_GROUPS = 1 << 18, /* pieces, from which whole groups give a fair estimate */
     STEPS_BETWEEN_POLLS = 1 << 19, /* a step is one radius or one point against a set of boxes */
 };
 
 typedef struct {
     const ps_piece_tree *tree;
     ps_effort effort;
-    const ps_code_point *query; /* points 1 to 8 */
+    const ps_code_point *query; /* points 1 to 8; the origin precedes them */
     const float *radii;
     int32_t *counts;
     int64_t steps;
     vpiece (*pieces)[LEAF_VECTORS]; /* of the current block's leaves, where made */
+    vi32 *lane_counts; /* for each radius, the pieces counted in each lane */
     bool made[BLOCK_LEAVES];
 } counter;
 
@@ -34,6 +37,7 @@ typedef struct {
 typedef struct {
     vi32 first[BOX_VECTORS], end[BOX_VECTORS];
     uint32_t open; /* a bit for each box that straddles any */
+    vf32 beyond[BOX_VECTORS][BANDS]; /* how near the pairs of points outside each band can be */
 } straddles;
 
 PS_INLINE vf32 side(const float sides[PS_PIECE_FAN], int vector) { return ((const vf32 *)sides)[vector]; }
@@ -58,47 +62,59 @@ PS_INLINE vf32 pointwise_at_most(const ps_code_point *query, const ps_piece_boxe
     return vf32_sqrt(worst);
 }
 
+PS_INLINE vf32 pointwise_to_centre(const ps_code_point *query, const ps_piece_boxes *boxes, int v)
+{
+    vf32 worst = {0};
+    for (int i = 0; i < PS_PIECE_STEPS; i++) {
+        vpoint centre = {(side(boxes->low[i][0], v) + side(boxes->high[i][0], v)) * 0.5f,
+                         (side(boxes->low[i][1], v) + side(boxes->high[i][1], v)) * 0.5f};
+        worst = vf32_max(worst, squared_distance(centre, query[i]));
+    }
+    return vf32_sqrt(worst);
+}
+
 PS_INLINE vf32 pointwise_at_least(const ps_code_point *query, const ps_piece_boxes *boxes, int v)
 {
     vf32 worst = {0};
-    for (int i = 0; i < PS_PIECE_STEPS; i++) worst = vf32_max(worst, squared_to_nearest(boxes, v, i, query[i]));
+    for (int i = 0; i < PS_PIECE_STEPS; i++)
+        worst = vf32_max(worst, squared_to_nearest(boxes, v, i, query[i]));
     return vf32_sqrt(worst);
 }
 
-static vf32 hausdorff_at_least(const ps_code_point *query, const ps_piece_boxes *boxes, int v)
+/* Also gives the least distance between points that lie outside each band. */
+static vf32 hausdorff_at_least(const ps_code_point *query, const ps_piece_boxes *boxes, int v,
+                               vf32 beyond[BANDS])
 {
-    vf32 to_boxes[PS_PIECE_STEPS], worst = {0};
-    UNROLLED for (int i = 0; i < PS_PIECE_STEPS; i++) to_boxes[i] = squared_distance((vpoint){{0}, {0}}, query[i]);
-    _Pragma("GCC unroll 1") for (int j = 0; j < PS_PIECE_STEPS; j++) {
-        vf32 to_query = squared_to_nearest(boxes, v, j, (ps_code_point){0, 0});
-        UNROLLED for (int i = 0; i < PS_PIECE_STEPS; i++) {
-            vf32 distance = squared_to_nearest(boxes, v, j, query[i]);
-            to_query = vf32_min(to_query, distance);
-            to_boxes[i] = vf32_min(to_boxes[i], distance);
+    vf32 to_boxes[PS_PIECE_STEPS + 1], apart[BANDS], worst = {0}, far = vf32_all(__builtin_inff());
+    for (int band = 0; band < BANDS; band++) apart[band] = far;
+    UNROLLED for (int j = 0; j <= PS_PIECE_STEPS; j++) {
+        vf32 to_query = far;
+        UNROLLED for (int i = 0; i <= PS_PIECE_STEPS; i++) {
+            ps_code_point point = query[i - 1];
+            vf32 distance = j ? squared_to_nearest(boxes, v, j - 1, point)
+                              : vf32_all(point.x * point.x + point.y * point.y);
+            to_query = i ? vf32_min(to_query, distance) : distance;
+            to_boxes[i] = j ? vf32_min(to_boxes[i], distance) : distance;
+            if (abs(i - j) > 1) apart[abs(i - j) > 2] = vf32_min(apart[abs(i - j) > 2], distance);
         }
         worst = vf32_max(worst, to_query);
     }
-    UNROLLED for (int i = 0; i < PS_PIECE_STEPS; i++) worst = vf32_max(worst, to_boxes[i]);
+    UNROLLED for (int i = 1; i <= PS_PIECE_STEPS; i++) worst = vf32_max(worst, to_boxes[i]);
+    beyond[0] = vf32_sqrt(vf32_min(apart[0], apart[1])), beyond[1] = vf32_sqrt(apart[1]);
     return vf32_sqrt(worst);
 }
 
-PS_INLINE vf32 pointwise_distance(const ps_code_point *query, const vpiece *piece)
-{
-    vf32 worst = {0};
-    for (int i = 0; i < PS_PIECE_STEPS; i++) worst = vf32_max(worst, squared_distance(piece->points[i], query[i]));
-    return vf32_sqrt(worst);
-}
-
-/* Counts the sets that lie within each radius from `first` up to `end`. Each set holds `size`
+/* Counts the boxes that lie within each radius from `first` up to `end`. Each box holds `size`
  * pieces, from the one at `start` on, until the tree's pieces run out. */
-PS_INLINE void tally(counter *c, const vf32 *at_most, int vectors, int64_t start, int size, int first, int end)
+PS_INLINE void tally(counter *c, const vf32 *at_most, int64_t start, int size, int first, int end)
 {
     int64_t left = c->tree->count - start;
-    int whole = vectors * PS_F32_LANES, rest = 0;
+    int whole = PS_PIECE_FAN, rest = 0;
     if (left < whole * size) whole = (int)left / size, rest = (int)left % size;
     for (int i = first; i < end; i++) {
         uint64_t within = 0;
-        for (int v = 0; v < vectors; v++) within |= (uint64_t)vi32_bits(at_most[v] <= c->radii[i]) << v * PS_F32_LANES;
+        for (int v = 0; v < BOX_VECTORS; v++)
+            within |= (uint64_t)vi32_bits(at_most[v] <= c->radii[i]) << v * PS_F32_LANES;
         c->counts[i] += size * __builtin_popcountll(within & (((uint64_t)1 << whole) - 1)) +
                         rest * (int)(within >> whole & 1);
     }
@@ -109,13 +125,16 @@ PS_INLINE void tally(counter *c, const vf32 *at_most, int vectors, int64_t start
 PS_INLINE straddles count_boxes(counter *c, const ps_piece_boxes *boxes, int64_t start, int size,
                                 int first, int end, bool last)
 {
-    straddles found = {.open = 0};
+    straddles found;
+    found.open = 0;
     vf32 at_most[BOX_VECTORS];
-    for (int v = 0; v < BOX_VECTORS; v++) at_most[v] = pointwise_at_most(c->query, boxes, v);
-    tally(c, at_most, BOX_VECTORS, start, size, first, end);
+    for (int v = 0; v < BOX_VECTORS; v++)
+        at_most[v] = last && c->effort == PS_ESTIMATE ? pointwise_to_centre(c->query, boxes, v)
+                                                      : pointwise_at_most(c->query, boxes, v);
+    tally(c, at_most, start, size, first, end);
     if (last) return found;
     for (int v = 0; v < BOX_VECTORS; v++) {
-        vf32 at_least = c->effort == PS_EXACTLY ? hausdorff_at_least(c->query, boxes, v)
+        vf32 at_least = c->effort == PS_EXACTLY ? hausdorff_at_least(c->query, boxes, v, found.beyond[v])
                                                 : pointwise_at_least(c->query, boxes, v);
         found.first[v] = found.end[v] = first - (vi32){0};
         for (int i = first; i < end; i++)
@@ -146,36 +165,61 @@ static void make_pieces(const ps_piece_tree *tree, int64_t start, vpiece pieces[
     }
 }
 
-static void count_leaf(counter *c, int64_t start, int first, int end)
+PS_INLINE void measure_leaf(const counter *c, const vpiece *pieces, int band, vf32 *distances)
+{
+    _Pragma("GCC unroll 1") for (int v = 0; v < LEAF_VECTORS; v++)
+        distances[v] = hausdorff(c->query, pieces[v].points, PS_PIECE_STEPS, true, band);
+}
+
+/* Pairs of points that are further apart than every radius cannot change a count. */
+static void count_leaf(counter *c, int64_t start, const straddles *leaves, int leaf)
 {
     int slot = (int)(start / PS_PIECE_LEAF % BLOCK_LEAVES);
     if (!c->made[slot]) make_pieces(c->tree, start, c->pieces[slot]);
     c->made[slot] = true;
+    int vector = leaf / PS_F32_LANES, lane = leaf % PS_F32_LANES;
+    int first = leaves->first[vector][lane], end = leaves->end[vector][lane];
     vf32 distances[LEAF_VECTORS];
-    for (int v = 0; v < LEAF_VECTORS; v++)
-        distances[v] = c->effort == PS_EXACTLY
-                           ? hausdorff(c->query, c->pieces[slot][v].points, PS_PIECE_STEPS, true)
-                           : pointwise_distance(c->query, &c->pieces[slot][v]);
-    tally(c, distances, LEAF_VECTORS, start, 1, first, end);
+    if (leaves->beyond[vector][0][lane] > c->radii[end - 1])
+        measure_leaf(c, c->pieces[slot], 1, distances);
+    else if (leaves->beyond[vector][1][lane] > c->radii[end - 1])
+        measure_leaf(c, c->pieces[slot], 2, distances);
+    else
+        measure_leaf(c, c->pieces[slot], PS_PIECE_STEPS, distances);
+    for (int64_t spare = c->tree->count - start; spare < PS_PIECE_LEAF; spare++)
+        distances[spare / PS_F32_LANES][spare % PS_F32_LANES] = __builtin_inff();
+    for (int i = first; i < end; i++) {
+        vi32 within = c->lane_counts[i];
+        for (int v = 0; v < LEAF_VECTORS; v++) within -= distances[v] <= c->radii[i];
+        c->lane_counts[i] = within;
+    }
+    c->steps += end - first + PS_PIECE_STEPS;
 }
 
 static void count_group(counter *c, int64_t start, int first, int end)
 {
     straddles leaves = count_boxes(c, &c->tree->leaves[start / GROUP_SIZE], start, PS_PIECE_LEAF,
-                                   first, end, c->effort == PS_BY_LEAVES);
+                                   first, end, c->effort != PS_EXACTLY);
     for (; leaves.open; leaves.open &= leaves.open - 1) {
         int leaf = __builtin_ctz(leaves.open);
-        count_leaf(c, start + leaf * PS_PIECE_LEAF, lane_of(leaves.first, leaf), lane_of(leaves.end, leaf));
+        count_leaf(c, start + leaf * PS_PIECE_LEAF, &leaves, leaf);
     }
 }
 
 static void count_block(counter *c, int64_t start, int radius_count)
 {
+    bool last = c->effort == PS_ESTIMATE && c->tree->count >= FEWEST_FOR_GROUPS;
     straddles groups = count_boxes(c, &c->tree->groups[start / BLOCK_SIZE], start, GROUP_SIZE, 0,
-                                   radius_count, c->effort == PS_BY_GROUPS);
-    for (; groups.open; groups.open &= groups.open - 1) {
-        int group = __builtin_ctz(groups.open);
-        count_group(c, start + group * GROUP_SIZE, lane_of(groups.first, group), lane_of(groups.end, group));
+                                   radius_count, last);
+    for (uint32_t open = groups.open; open; open &= open - 1) {
+        int group = __builtin_ctz(open);
+        count_group(c, start + group * GROUP_SIZE, lane_of(groups.first, group),
+                    lane_of(groups.end, group));
+    }
+    if (c->effort != PS_EXACTLY || !groups.open) return;
+    for (int i = 0; i < radius_count; i++) {
+        for (int lane = 0; lane < PS_F32_LANES; lane++) c->counts[i] += c->lane_counts[i][lane];
+        c->lane_counts[i] = (vi32){0};
     }
 }
 
@@ -200,9 +244,16 @@ ps_status PS_TARGETED(ps_count_pieces)(const ps_piece_tree *tree, ps_count_queri
                                        ps_effort effort, int32_t *counts, ps_cancelled cancelled)
 {
     counter c = {.tree = tree, .effort = effort};
-    if (effort >= PS_BY_PIECES && !(c.pieces = aligned_alloc(64, BLOCK_LEAVES * sizeof *c.pieces)))
-        return PS_NO_MEMORY;
-    ps_status status = count_blocks(&c, queries, counts, cancelled);
+    int64_t most_radii = 1;
+    for (int64_t query = 0; query < queries.count; query++) {
+        int64_t radii = queries.offsets[query + 1] - queries.offsets[query];
+        most_radii = radii > most_radii ? radii : most_radii;
+    }
+    c.pieces = aligned_alloc(64, BLOCK_LEAVES * sizeof *c.pieces);
+    c.lane_counts = calloc((size_t)most_radii, sizeof *c.lane_counts);
+    ps_status status =
+        c.pieces && c.lane_counts ? count_blocks(&c, queries, counts, cancelled) : PS_NO_MEMORY;
     free(c.pieces);
+    free(c.lane_counts);
     return status;
 }

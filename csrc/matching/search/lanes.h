@@ -99,19 +99,21 @@ PS_INLINE void load_piece(const code_lanes *lanes, int index, vpiece *piece)
 PS_INLINE vf32 squared_distance(vpoint a, ps_code_point b) { return squared_norm(a.x - b.x, a.y - b.y); }
 
 /* The Hausdorff distance between two sets of `count` points, which both also hold the origin if
- * `with_origin`. */
-PS_INLINE vf32 hausdorff(const ps_code_point *query, const vpoint *points, int count, bool with_origin)
+ * `with_origin`. Points more than `band` places apart along their curves are not compared. */
+PS_INLINE vf32 hausdorff(const ps_code_point *query, const vpoint *points, int count,
+                         bool with_origin, int band)
 {
     vf32 to_query[PS_PIECE_STEPS], worst = {0}, far = vf32_all(__builtin_inff());
     UNROLLED for (int j = 0; j < count; j++)
-        to_query[j] = with_origin ? squared_norm(points[j].x, points[j].y) : far;
-    _Pragma("GCC unroll 1") for (int i = 0; i < count; i++) {
+        to_query[j] = with_origin && j < band ? squared_norm(points[j].x, points[j].y) : far;
+    UNROLLED for (int i = 0; i < count; i++) {
         ps_code_point point = query[i];
-        vf32 to_set = with_origin ? vf32_all(point.x * point.x + point.y * point.y) : far;
+        vf32 to_set = with_origin && i < band ? vf32_all(point.x * point.x + point.y * point.y) : far;
         UNROLLED for (int j = 0; j < count; j++) {
+            if (i - j > band || j - i > band) continue;
             vf32 distance = squared_distance(points[j], point);
-            to_set = vf32_min(to_set, distance);
-            to_query[j] = vf32_min(to_query[j], distance);
+            to_set = j == i - band ? distance : vf32_min(to_set, distance);
+            to_query[j] = i == j - band ? distance : vf32_min(to_query[j], distance);
         }
         worst = vf32_max(worst, to_set);
     }
@@ -123,14 +125,14 @@ PS_INLINE vf32 piece_distance(const ps_features *query, const code_lanes *lanes,
 {
     vpiece piece;
     load_piece(lanes, index, &piece);
-    return hausdorff(query->pieces[index] + 1, piece.points, PS_PIECE_STEPS, true);
+    return hausdorff(query->pieces[index] + 1, piece.points, PS_PIECE_STEPS, true, PS_PIECE_STEPS);
 }
 
 PS_INLINE vf32 ends_distance(const ps_features *query, const code_lanes *lanes)
 {
     vpoint ends[PS_ENDS];
     load_ends(lanes, ends);
-    return hausdorff(query->ends, ends, PS_ENDS, false);
+    return hausdorff(query->ends, ends, PS_ENDS, false, PS_ENDS);
 }
 
 #endif

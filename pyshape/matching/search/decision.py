@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arguments import Array
-from .features import FEATURES
+from .features import FEATURES, PIECES
 from .requests import CountWithin, Effort, FindNearest
 from .segment import Segment
 from .trees import piece_lengths
@@ -19,9 +19,11 @@ from .trees import piece_lengths
 Request = Callable[[Segment], Array]
 MapSegments = Callable[[Request], Iterable[Array]]
 
-# Radii tried for a first bound on d*, in lengths of the query's pieces. It is about 0.13 in photos.
+# Radii tried for a first bound on d*, in lengths of the query's pieces.
 LADDER = np.array([0, *2 ** np.arange(-4, -0.9, 0.25), 1], np.float32)
-FEWEST_FOR_GROUPS = 100_000  # codes of a kind, before whole groups bound counts well enough
+FIRST_CANDIDATES = 12  # a query; most have fewer matches
+CANDIDATE_GROWTH = 4
+ESTIMATE_SLACK = 0.1  # in log10 NFA: an estimate is seldom that much too high
 SECTIONS = 32  # into which each round cuts the interval that holds d*
 
 
@@ -31,7 +33,7 @@ class Pairs(NamedTuple):
     query: Array
     database: Array
     distance: Array
-    copies: Array  # at least so many codes equal this one
+    counts: Array  # (n, 6): at least so many codes have each feature within the distance
 
     def where(self, selection: Array) -> "Pairs":
         return Pairs(*(array[selection] for array in self))
@@ -42,6 +44,14 @@ class Pairs(NamedTuple):
         return np.arange(len(self.query)) - np.repeat(
             starts, np.diff(starts, append=len(self.query))
         )
+
+    def at_least(self, counts: Array) -> "Pairs":
+        return self._replace(counts=np.maximum(self.counts, counts))
+
+
+NO_PAIRS = Pairs(
+    np.empty(0, int), np.empty(0, int), np.empty(0, "f4"), np.empty((0, FEATURES), int)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,17 +70,16 @@ class Search:
         request = FindNearest(
             self.points[queries], self.kinds[queries], radii, k, ends_only, self.workers
         )
-        best = Pairs(*(np.empty(0, dtype) for dtype in ("i8", "i8", "f4", "i4")))
+        best = NO_PAIRS
         for start, answer in zip(self.segment_starts, self.map_segments(request), strict=True):
             ids = answer["id"].astype(np.int64) + start
-            found = Pairs(
-                queries[answer["query"]], ids, answer["distance"].copy(), answer["copies"]
-            )
+            copies = np.broadcast_to(answer["copies"][:, None], (len(answer), FEATURES))
+            found = Pairs(queries[answer["query"]], ids, answer["distance"].copy(), copies)
             best = _merge(best, found, k) if len(best.query) else found
         return best
 
     def counts(self, queries: Array, radii: Array, effort: Effort, with_ends: bool) -> Array:
-        """(6, n) counts for n queries and radii, which ascend by query and then by radius."""
+        """(n, 6) counts for n queries and radii, which ascend by query and then by radius."""
         new = (np.diff(queries, prepend=-1) != 0) | (np.diff(radii, prepend=-1) != 0)
         queries, radii = queries[new], radii[new]
         total = np.zeros((FEATURES, len(radii)), np.int64)
@@ -88,11 +97,11 @@ class Search:
             )
             for answer in self.map_segments(request):
                 total += answer
-        return total[:, new.cumsum() - 1]
+        return total.T[new.cumsum() - 1]
 
     def log10_nfa(self, queries: Array, counts: Array) -> Array:
         # Six counts of up to 1e50 would fit a float64, and each step keeps the counts' order.
-        product = counts.prod(axis=0, dtype=np.float64)
+        product = counts.prod(axis=1, dtype=np.float64)
         sizes = self.sizes[queries].astype(np.float64)
         with np.errstate(divide="ignore"):
             return np.log10(product * self.n_queries / sizes ** (FEATURES - 1))
@@ -104,35 +113,61 @@ class Search:
         """For each query, a distance at which any code would have an NFA above eps, or infinity."""
         radii = piece_lengths(self.points)[:, None] * LADDER
         queries = np.arange(len(radii)).repeat(len(LADDER))
-        effort = Effort.GROUPS if self.sizes.min() >= FEWEST_FOR_GROUPS else Effort.LEAVES
-        counts = self.counts(queries, radii.ravel(), effort, with_ends=False)
+        counts = self.counts(queries, radii.ravel(), Effort.AT_LEAST, with_ends=False)
         above = self.log10_nfa(queries, counts.clip(1)) > log10_eps
         return np.where(above.reshape(radii.shape), radii, np.float32(np.inf)).min(axis=1)
 
     def matches(self, log10_eps: float, most: int) -> tuple[Pairs, Array]:
-        """The eps-meaningful pairs, at most `most` a query, and their log10 NFAs."""
-        limits = self.too_far(log10_eps)
-        queries = np.flatnonzero(limits > 0)
-        # Most queries have no match, which their nearest code shows.
-        pairs = self.nearest(queries, limits[queries], 1)
-        queries = self.sift(pairs, log10_eps, [Effort.LEAVES])[0].query
-        pairs = self.nearest(queries, limits[queries], most)
-        return self.sift(pairs, log10_eps, [Effort.LEAVES, Effort.PIECES, Effort.EXACT])
+        """The eps-meaningful pairs, at most `most` a query, and their log10 NFAs.
 
-    def sift(self, pairs: Pairs, log10_eps: float, efforts: list[Effort]) -> tuple[Pairs, Array]:
-        """Drop the pairs whose NFA is shown to be above eps; give the last bound for the rest."""
-        # A pair's code, its copies and each nearer code are within its distance in every feature.
-        counts = np.tile(np.maximum(pairs.ranks() + 1, pairs.copies), (FEATURES, 1))
-        for effort in [None, *efforts]:
-            if effort is not None:
-                with_ends = effort == Effort.LEAVES  # they are exact, so once is enough
-                counts = np.maximum(
-                    counts, self.counts(pairs.query, pairs.distance, effort, with_ends)
-                )
-            log10_nfa = self.log10_nfa(pairs.query, counts)
-            kept = log10_nfa <= log10_eps
-            pairs, counts, log10_nfa = pairs.where(kept), counts[:, kept], log10_nfa[kept]
-        return pairs, log10_nfa
+        A query is settled once one of its codes is proved not to match, for then no further one
+        does. Estimates tell which code that should be; if it matches, the query is asked again.
+        """
+        queries, slack, settled = np.arange(len(self.points)), ESTIMATE_SLACK, []
+        while len(queries):
+            pairs, likely = self.shortlist(queries, log10_eps + slack, most)
+            doubted, listed = pairs.where(~likely), np.bincount(pairs.query)
+            bounds = self.counts(doubted.query, doubted.distance, Effort.AT_LEAST, with_ends=False)
+            pairs.counts[~likely] = doubted.at_least(bounds).counts
+            pairs = self.possible(pairs, log10_eps)
+            exact = self.counts(pairs.query, pairs.distance, Effort.EXACT, with_ends=False)
+            pairs = self.possible(pairs.at_least(exact), log10_eps)
+            confirmed = np.bincount(pairs.query, minlength=len(self.points))
+            queries = doubted.query[confirmed[doubted.query] == listed[doubted.query]]
+            settled.append(pairs.where(~np.isin(pairs.query, queries)))
+            slack += 1
+        pairs = _joined(settled)
+        return pairs, self.log10_nfa(pairs.query, pairs.counts)
+
+    def shortlist(self, queries: Array, log10_limit: float, most: int) -> tuple[Pairs, Array]:
+        """Each query's codes while their NFA is estimated within the limit, and then one more.
+
+        Also tells the former from the latter. The counts of the ends are exact.
+        """
+        k, lists, estimates = FIRST_CANDIDATES, [], []
+        while len(queries):
+            k = min(k, most)
+            pairs = self.nearest(queries, np.full(len(queries), np.inf, np.float32), k)
+            # A pair's code and each nearer one are within its distance in every feature.
+            ranks = pairs.ranks()
+            pairs = pairs.at_least(ranks[:, None] + 1)
+            rough = self.counts(pairs.query, pairs.distance, Effort.ESTIMATE, with_ends=True)
+            pairs.counts[:, PIECES] = rough[:, PIECES]
+            likely = self.log10_nfa(pairs.query, np.maximum(rough, pairs.counts)) <= log10_limit
+            leading = np.full(len(self.points), k)
+            np.minimum.at(leading, pairs.query[~likely], ranks[~likely])
+            again = (leading == k) & (k < np.minimum(most, self.sizes))
+            listed = (ranks <= leading[pairs.query]) & ~again[pairs.query]
+            lists.append(pairs.where(listed))
+            estimates.append(likely[listed])
+            queries, k = queries[again[queries]], k * CANDIDATE_GROWTH
+        pairs = _joined(lists)
+        order = np.argsort(pairs.query, kind="stable")
+        return pairs.where(order), np.concatenate(estimates)[order]
+
+    def possible(self, pairs: Pairs, log10_eps: float) -> Pairs:
+        """The pairs whose counts so far do not put their NFA above eps."""
+        return pairs.where(self.log10_nfa(pairs.query, pairs.counts) <= log10_eps)
 
     def radii(self, log10_eps: float) -> Array:
         """For each query, the least float32 distance whose NFA is above eps, or infinity."""
@@ -159,8 +194,12 @@ def _run_starts(values: Array) -> Array:
     return np.flatnonzero(np.diff(values, prepend=-1))
 
 
+def _joined(parts: list[Pairs]) -> Pairs:
+    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def _merge(earlier: Pairs, later: Pairs, k: int) -> Pairs:
     """Each query's k best of both. The sort is stable, so ties go to the earlier segment."""
-    both = Pairs(*map(np.concatenate, zip(earlier, later, strict=True)))
+    both = _joined([earlier, later])
     both = both.where(np.argsort(both.query << 32 | both.distance.view(np.int32), kind="stable"))
     return both.where(both.ranks() < k)

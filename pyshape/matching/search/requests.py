@@ -15,16 +15,15 @@ from .segment import Segment, by_kind
 
 # The rough cost of a query, over the square root of the number of codes.
 NEAREST_SECONDS = 1e-7
-COUNT_SECONDS = 2e-8
+COUNT_SECONDS = 1e-8  # low on purpose: the queries of a chunk share the making of pieces
 
 
 class Effort(IntEnum):
-    """How hard to count. All but `EXACT` give lower bounds, each at least the one before."""
+    """How to count the pieces. Only an exact count opens the leaves of their trees."""
 
-    GROUPS = 0  # boxes around groups of pieces; the ends are not counted
-    LEAVES = 1  # boxes around leaves
-    PIECES = 2  # pieces, by their corresponding points
-    EXACT = 3
+    ESTIMATE = 0  # guides the work, and never decides
+    AT_LEAST = 1
+    EXACT = 2
 
 
 @dataclass(frozen=True, eq=False)
