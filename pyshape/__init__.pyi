@@ -24,7 +24,7 @@ from .matching.lines import level_line_tree as level_line_tree
 from .matching.lines import level_lines as level_lines
 from .matching.matcher import match as match
 from .matching.matcher import match_many as match_many
-from .matching.query import Region as Region
+from .matching.regions import Region as Region
 from .matching.result import MatchResult as MatchResult
 from .matching.search.features import code_distances as code_distances
 from .matching.search.features import code_features as code_features

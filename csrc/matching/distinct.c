@@ -51,7 +51,7 @@ static void enter(const ledger *l, const ps_point *points, int64_t count, int32_
 }
 
 ps_status ps_mark_distinct(const ps_curves *curves, const int64_t *order, int64_t width,
-                           int64_t height, double density, uint8_t *distinct)
+                           int64_t height, const double *densities, uint8_t *distinct)
 {
     ledger l = {calloc((size_t)((width + 2) * (height + 2)), sizeof(int32_t)),
                 calloc((size_t)curves->count + 1, sizeof(int32_t)),
@@ -61,7 +61,7 @@ ps_status ps_mark_distinct(const ps_curves *curves, const int64_t *order, int64_
     for (int64_t k = 0; k < curves->count && status == PS_OK; k++) {
         int64_t first = curves->offsets[order[k]], count = curves->offsets[order[k] + 1] - first;
         const ps_point *points = curves->points + first;
-        distinct[order[k]] = !is_crowded(&l, points, count, density) && !repeats(&l, points, count);
+        distinct[order[k]] = !is_crowded(&l, points, count, densities[order[k]]) && !repeats(&l, points, count);
         if (distinct[order[k]]) enter(&l, points, count, ++marked);
     }
     free(l.owners);

@@ -19,8 +19,8 @@ ps_status ps_find_pieces(ps_piece_search *search, const double *levels, size_t l
                          ps_cancelled cancelled);
 
 /* Goes through curves in the given order, and marks each that neither repeats a marked one nor lies
- * where marked ones already have `density` points to the pixel. The curves lie within the image. */
+ * where marked ones already have its density, in points to the pixel. The curves lie within the image. */
 ps_status ps_mark_distinct(const ps_curves *curves, const int64_t *order, int64_t width,
-                           int64_t height, double density, uint8_t *distinct);
+                           int64_t height, const double *densities, uint8_t *distinct);
 
 #endif

@@ -5,5 +5,5 @@ def find_pieces(
     plane: Array, levels: Array, contrast: float, shortest: int
 ) -> tuple[tuple[Array, Array, Array], Array]: ...
 def mark_distinct(
-    curves: Curves, order: Array, height: int, width: int, density: float
+    curves: Curves, order: Array, height: int, width: int, densities: Array
 ) -> Array: ...

@@ -23,7 +23,7 @@ cdef extern from "matching/pieces.h" nogil:
         ps_score_list *scores
     ps_status ps_find_pieces(ps_piece_search *, const double *, size_t, ps_cancelled)
     ps_status ps_mark_distinct(
-        const ps_curves *, const int64_t *, int64_t, int64_t, double, uint8_t *)
+        const ps_curves *, const int64_t *, int64_t, int64_t, const double *, uint8_t *)
 
 
 def find_pieces(const float[:, ::1] plane, const double[::1] levels, double contrast, int64_t shortest):
@@ -38,11 +38,12 @@ def find_pieces(const float[:, ::1] plane, const double[::1] levels, double cont
     return pieces.arrays(), found
 
 
-def mark_distinct(curves, const int64_t[::1] order, int64_t height, int64_t width, double density):
+def mark_distinct(curves, const int64_t[::1] order, int64_t height, int64_t width,
+                  const double[::1] densities):
     cdef ps_curves view = view_curves(curves)
     distinct = np.zeros(view.count, np.uint8)
     cdef uint8_t[::1] out = distinct
     with nogil:
-        status = ps_mark_distinct(&view, &order[0], width, height, density, &out[0])
+        status = ps_mark_distinct(&view, &order[0], width, height, &densities[0], &out[0])
     check(status)
     return distinct.view(bool)

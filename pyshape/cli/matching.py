@@ -7,7 +7,7 @@ import click
 
 from ..matching.instances.instance import Instance
 from ..matching.instances.options import MODELS, Demands
-from ..matching.query import Region
+from ..matching.regions import Region
 from .output import POSITIVE
 
 INSTANCE_HEADER = ("log10 NFA", "x0", "y0", "x1", "y1", "angle", "scale", "seen", "model")

@@ -54,7 +54,7 @@ def draw_query(axes: "Axes", result: Result) -> None:
         show_pixels(axes, read_image(result._query.source))
     for best in result.instances[:1]:
         draw_curves(axes, _mapped(best.pieces, np.linalg.inv(best.transform)), **PIECE_STYLE)
-    draw_curves(axes, _clearest(result.outline), **OUTLINE_STYLE)
+    draw_curves(axes, _longest(result.outline), **OUTLINE_STYLE)
     axes.set_title(_title("query", result.query), size=10)
 
 
@@ -62,13 +62,14 @@ def draw_instances(axes: "Axes", outline: Curves, instances: Sequence[Instance])
     """Over a scene: each instance's matched pieces, the query's outline, and a box with its NFA."""
     for instance in instances:
         draw_curves(axes, instance.pieces, **PIECE_STYLE)
-        draw_curves(axes, _mapped(_clearest(outline), instance.transform), **OUTLINE_STYLE)
+        draw_curves(axes, _mapped(_longest(outline), instance.transform), **OUTLINE_STYLE)
     captions = [f"NFA 1e{instance.log10_nfa:.0f}" for instance in instances[:MOST_CAPTIONS]]
     draw_boxes(axes, [instance.box for instance in instances], captions, BOX_COLOUR)
 
 
-def _clearest(outline: Curves) -> Curves:
-    return outline[: max(1, int(np.searchsorted(outline.offsets, MOST_OUTLINE_POINTS)))]
+def _longest(outline: Curves) -> Curves:
+    order = np.argsort(-outline.sizes, kind="stable")
+    return outline[order[: 1 + np.searchsorted(outline.sizes[order].cumsum(), MOST_OUTLINE_POINTS)]]
 
 
 def _mapped(curves: Curves, transform: np.ndarray) -> Curves:

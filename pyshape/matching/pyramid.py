@@ -12,7 +12,7 @@ from ..base.images import grey, opaque, unit_pixels
 
 MOST_PIXELS = 3.2e6  # on the finest level: a 12-megapixel photo is halved once
 ICON_SIDE = 128  # an image no larger is doubled first, or the blur would erase its details
-LONGER_SIDE, SHORTER_SIDE = 48, 8  # a smaller level holds no usable shape
+LONGER_SIDE, SHORTER_SIDE = 24, 8  # a smaller level holds no usable shape
 CHROMA_WEIGHT = 0.5  # colour is noisier and blurrier than brightness, so it leads only if it must
 SAMPLED_SIDE = 200  # about its square of gradients give a level's statistics
 STRONG_RANK = 30  # among those: more than a few hot pixels make

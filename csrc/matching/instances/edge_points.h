@@ -80,10 +80,12 @@ static inline int ps_probe(const ps_edges *edges, float x, float y, float normal
     return count;
 }
 
-/* Whether ps_probe may start at the point. The outer two pixels hold no edge points. */
-static inline bool ps_within_edges(const ps_edges *edges, double x, double y)
+/* Whether a point is at least `margin` pixels inside the level, as ps_probe needs for any margin
+ * from 0. The outer two pixels hold no edge points. */
+static inline bool ps_within(const ps_edges *edges, float x, float y, float margin)
 {
-    return x >= 2 && y >= 2 && x <= (double)edges->width - 3 && y <= (double)edges->height - 3;
+    return x >= margin && y >= margin && x <= (float)(edges->width - 1) - margin &&
+           y <= (float)(edges->height - 1) - margin;
 }
 
 #endif

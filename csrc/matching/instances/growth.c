@@ -10,8 +10,9 @@ static const double LEAST_SHARE = 0.3;    /* of the probed landmarks that must m
 static const double LEAST_SURPRISE = 0.1; /* per probed landmark; wrong seeds average below 0 */
 static const double FIRST_WANTED = 20, MOST_WANTED = 150, MORE_WANTED = 1.3; /* landmarks a round */
 static const double SHARP_ENOUGH = 0.7;   /* of the best share seen; a level below it is blurred */
-static const size_t REFINING_WANTED = 1000;
-enum { REFINING_ROUNDS = 3 };
+static const size_t REFINING_WANTED = 2000;
+static const double ALL_REACHED = 0.9;
+enum { MOST_WHOLE_ROUNDS = 3, REFINING_ROUNDS = 3 };
 enum { ENOUGH_AGREEING = 3, MOST_REMEMBERED = 512, SEEDS_PER_POLL = 256 };
 static const double SURE_LOG10_CHANCE = -20;
 
@@ -46,12 +47,13 @@ static double farthest_corner(const ps_pair *pair, ps_point from)
 }
 
 /* Sets `alive` if the scene bears the pose out. */
-static ps_status try_round(ps_view view, ps_fit *fit, double radius, double wanted, ps_workspace *room, bool *alive)
+static ps_status try_round(ps_view view, ps_fit *fit, double radius, double wanted, ps_workspace *room, bool *alive, double *reached)
 {
     ps_round round;
     double before = ps_determinant(&fit->pose);
     PS_TRY(ps_place(view, &fit->pose, radius, (size_t)fmin(wanted, MOST_WANTED), &room->sample));
     PS_TRY(ps_fit_round(view, fit, room, &round));
+    *reached = round.probed / (double)room->sample.points.count;
     *alive = round.inliers > 3 && round.inliers > LEAST_SHARE * round.probed && round.surprise > LEAST_SURPRISE * round.probed &&
              ps_is_plausible(&fit->pose) && ps_determinant(&fit->pose) * before > 0;
     return PS_OK;
@@ -78,19 +80,22 @@ static ps_status grow(const ps_pair *pair, const ps_code_pair *seed, ps_workspac
 
     double radius = fmax(ps_norm(column(seed->query, 0)), ps_norm(column(seed->query, 1))), wanted = FIRST_WANTED;
     bool alive = true;
-    for (bool whole = false; !whole; wanted *= MORE_WANTED) {
+    double reached;
+    for (int whole = 0; whole < MOST_WHOLE_ROUNDS; wanted *= MORE_WANTED) {
         radius *= GROWTH;
-        whole = !(radius < farthest_corner(pair, fit.pose.centre));
-        PS_TRY(try_round(view, &fit, radius, wanted, room, &alive));
+        whole += !(radius < farthest_corner(pair, fit.pose.centre));
+        PS_TRY(try_round(view, &fit, radius, wanted, room, &alive, &reached));
         if (!alive) return PS_OK;
+        if (whole && reached > ALL_REACHED) break;
     }
+    /* Refinement may find that a similarity is enough, so for now the pose pays only for that. */
     for (; octave >= 0; octave--) {
-        ps_hypothesis next = {.octave = octave, .freedom = PS_PROJECTIVE};
+        ps_hypothesis next = {.octave = octave, .freedom = PS_SIMILARITY};
         view = ps_view_at(pair, &fit.pose, octave);
-        PS_TRY(try_round(view, &fit, INFINITY, MOST_WANTED, room, &alive));
+        PS_TRY(try_round(view, &fit, INFINITY, MOST_WANTED, room, &alive, &reached));
         if (!alive) break;
         next.pose = fit.pose;
-        PS_TRY(ps_weigh_evidence(view, &fit.pose, PS_PROJECTIVE, &room->sample, &next.evidence));
+        PS_TRY(ps_weigh_evidence(view, &fit.pose, next.freedom, &room->sample, &next.evidence));
         if (next.evidence.log10_chance < best->evidence.log10_chance) *best = next;
         if (next.evidence.seen >= SHARP_ENOUGH * best->evidence.seen) best->finest_octave = octave;
     }

@@ -12,7 +12,7 @@ static float straight_run(const ps_edges *edges, ps_landmark at, float side)
     for (float step = FIRST_STEP;; step *= STEP_GROWTH) {
         float x = at.x - side * step * normal_y, y = at.y + side * step * normal_x;
         ps_contact contact;
-        if (!ps_within_edges(edges, x, y) ||
+        if (!ps_within(edges, x, y, 0) ||
             !ps_probe(edges, x, y, normal_x, normal_y, STRAY, STRAIGHT_COSINE, &contact, 1))
             return reached;
         float turn = side * contact.distance / step, scale = 1 / sqrtf(1 + turn * turn);

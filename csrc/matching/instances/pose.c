@@ -60,7 +60,7 @@ static inline bool locate(const placement *p, const ps_edges *scene, const ps_la
     out->x = (h[0] * out->u + h[1] * out->v + h[2]) * out->inverse_w;
     out->y = (h[3] * out->u + h[4] * out->v + h[5]) * out->inverse_w;
     out->normal_x = point->normal_x, out->normal_y = point->normal_y, out->straight = point->straight;
-    return w > LEAST_W && ps_within_edges(scene, out->x, out->y);
+    return w > LEAST_W && ps_within(scene, out->x, out->y, 2);
 }
 
 /* Normals transform by the cofactors of the pose's Jacobian [a b; c d]. */

@@ -12,7 +12,7 @@ from .frames import Coding
 from .pieces import contrasted_pieces
 
 SMALLEST_OUTLINE, LARGEST_OUTLINE = 384, 1536  # pixels across: shows the details, costs little
-OUTLINE_MARGIN = 8  # pixels, so that the outline is clear of the border on the finer levels
+MARGIN = 0.15  # of a shape's size: keeps it clear of the border on its coarsest level too
 MOST_OUTLINE_LENGTH = 4e6  # pixels: more would blacken the largest outline's whole box
 BOUNDARY_OVERLAP = 0.75  # the share of a boundary that may repeat better ones
 
@@ -66,10 +66,11 @@ def in_pixels(curves: Curves) -> tuple[Curves, Array]:
         raise ValueError("the curves have coordinates beyond 1e30; expected smaller ones")
     low, extent = curves.points.min(axis=0), np.ptp(curves.points, axis=0).max()
     zoom = np.clip(extent, SMALLEST_OUTLINE, LARGEST_OUTLINE) / extent if extent > 1e-30 else 1.0
+    margin = MARGIN * zoom * extent
     to_pixels = np.diag([zoom, zoom, 1.0])
-    to_pixels[:2, 2] = OUTLINE_MARGIN - zoom * low
+    to_pixels[:2, 2] = margin - zoom * low
     drawn = Curves.trusted(
-        (curves.points - low) * zoom + OUTLINE_MARGIN, curves.offsets, curves.closed
+        (curves.points - low) * zoom + margin, curves.offsets, curves.closed
     )
     if drawn.lengths().sum() > MOST_OUTLINE_LENGTH:
         raise ValueError("the curves are thousands of times longer than wide; expected outlines")

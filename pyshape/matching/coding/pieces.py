@@ -15,6 +15,8 @@ CONTRAST = 2.1  # times the median gradient: noise passes it at 5% of the pixels
 FAINTEST = 0.03  # of a strong gradient, for images that have no noise
 SHORTEST = 32  # points: those of the shortest arc that is coded
 DENSITY = 0.065  # points to the pixel in a textured place, which sets the number of codes
+CRISP_DENSITY = 0.25  # for pieces far above the noise, as in print or on a full tray
+CRISP_SCORES = 0.7, 0.9  # over which the one density turns into the other
 
 
 def contrasted_pieces(level: Level) -> Curves:
@@ -25,9 +27,11 @@ def contrasted_pieces(level: Level) -> Curves:
         for plane, levels in zip(level.planes, _levels(level.planes), strict=True)
     ]
     pieces = Curves.concatenate(Curves.trusted(*arrays) for arrays, _ in found)
-    order = np.argsort(-np.concatenate([scores for _, scores in found]), kind="stable")
+    scores = np.concatenate([scores for _, scores in found])
+    order = np.argsort(-scores, kind="stable")
+    densities = np.interp(scores, CRISP_SCORES, [DENSITY, CRISP_DENSITY])
     height, width = level.planes[0].shape
-    return pieces[order[native.mark_distinct(pieces, order, height, width, DENSITY)[order]]]
+    return pieces[order[native.mark_distinct(pieces, order, height, width, densities)[order]]]
 
 
 def _levels(planes: list[Array]) -> list[Array]:

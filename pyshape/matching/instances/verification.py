@@ -18,7 +18,7 @@ TESTS_PER_CODE = 12  # the poses that a code of a scene may lead to: four models
 SEEDS_AT_ONCE = 1500  # for an ordinary photo; a true seed is rarely further down its list
 CROWD = 3  # instances from one batch of seeds, which suggest that the next has more
 HOPELESS = -1.0  # a log10 chance that refinement does not lift to an instance
-REFINEMENT_GAIN = 6.0  # digits: the most that refinement and a simpler model add
+REFINEMENT_GAIN = 3.0  # digits: the most that refinement adds
 MOST_FAILURES = 12  # places in a row whose best pose failed, after which weaker ones will too
 
 # Distances between poses, in standard deviations of the query's landmarks.
@@ -76,8 +76,8 @@ class Verifier:
         while len(grown) and failures < MOST_FAILURES:
             grown = grown[np.argsort(grown["log10_chance"], kind="stable")]
             promise = grown["log10_chance"][0]
-            if promise > self._needed + REFINEMENT_GAIN:
-                self._note(promise)
+            tried_one = failures or self.instances  # the best is always refined, for its NFA
+            if tried_one and promise > self._needed + REFINEMENT_GAIN:
                 return
             if self._accepted:  # its edges may have been claimed since
                 grown[:1] = self._pair.retest(grown[:1])
@@ -109,8 +109,8 @@ class Verifier:
         poses = np.concatenate([polish(self._pair, rival, self._demands.model) for rival in rivals])
         poses = poses[poses["log10_chance"] < 0]
         poses = poses[self._demands.allow(self._linear(poses), rough=False)]
-        best = poses["log10_chance"].min(initial=0)
-        self._note(best)
+        best = float(poses["log10_chance"].min(initial=0))
+        self.best_log10_nfa = min(self.best_log10_nfa, self.log10_tests + best)
         poses = poses[poses["log10_chance"] <= min(self._needed, RIVAL_EVIDENCE * best)]
         poses = poses[poses["seen"] >= poses["seen"].max(initial=0) - SAME_SHARE_SEEN]
         return poses[np.lexsort([self._turn(poses), poses["freedom"]])[:1]] if len(poses) else None
@@ -120,9 +120,6 @@ class Verifier:
         self._accepted.append(matrices(hypothesis)[0])
         log10_nfa = self.log10_tests + hypothesis["log10_chance"].item()
         self.instances.append(describe(hypothesis, log10_nfa, self._query, seeds, self._shape))
-
-    def _note(self, log10_chance: float) -> None:
-        self.best_log10_nfa = min(self.best_log10_nfa, self.log10_tests + float(log10_chance))
 
     def _linear(self, hypotheses: Array) -> Array:
         at_centre = linear_part(matrices(hypotheses), self._query.axes[:2, 2])
