@@ -10,7 +10,6 @@ from ..._native import edge_points as native
 from ...base.arguments import Array
 from ...base.curves import Curves
 from ..pyramid import LONGER_SIDE, Level, to_image
-from ..smoothing import affine_smooth
 
 # A scene keeps faint edges, since a query may be faint in it. Each pair is a multiple of the
 # median gradient, which noise sets, and a share of a strong gradient.
@@ -20,7 +19,6 @@ SALIENT = 4.0, 0.1
 TEXTURE_SHARE = 0.35  # of a strong gradient, where the median is set by texture and not noise
 STRENGTH_UNIT = 16  # as in edge_points.h
 DRAWING_STEP = 0.5  # pixels: each stroke is drawn within its bounding box
-CORNER_ROUNDING = 1.5  # pixels, as the blur rounds the corners of a scene
 RIDGE_FOOT = 0.1  # of the gradient that outlines are drawn into, whose crest is 0.5
 
 
@@ -62,8 +60,7 @@ def edges_of_outlines(curves: Curves) -> Iterator[EdgePoints]:
     """Edge points that lie on curves given in pixels, level by level."""
     size, pixel = curves.points.max(axis=0) + curves.points.min(axis=0), 1
     while pixel == 1 or size.max() / pixel >= LONGER_SIDE:
-        rounded = affine_smooth(curves.transform(np.linalg.inv(to_image(pixel))), CORNER_ROUNDING)
-        drawn = rounded.resample(spacing=DRAWING_STEP)
+        drawn = curves.transform(np.linalg.inv(to_image(pixel))).resample(spacing=DRAWING_STEP)
         width, height = (size // pixel + 4).astype(int).tolist()
         yield _packed(native.ridges(drawn, height, width), RIDGE_FOOT, pixel, 0)
         pixel *= 2
