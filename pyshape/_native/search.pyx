@@ -76,7 +76,9 @@ cdef extern from * nogil:
     #define nearest_on(target, ...) ON(target, ps_nearest_codes, __VA_ARGS__)
     #define count_ends_on(target, ...) ON(target, ps_count_ends, __VA_ARGS__)
     #define count_pieces_on(target, ...) ON(target, ps_count_pieces, __VA_ARGS__)
+    #define bound_leaves_on(target, ...) ON(target, ps_bound_leaves, __VA_ARGS__)
     """
+    void bound_leaves_on(ps_target, const ps_piece_tree *, void *)
     void features_on(ps_target, ps_code_points, void *)
     void distances_on(ps_target, const void *, ps_code_points, void *)
     void signatures_on(ps_target, ps_code_points, ps_signature_scale, void *)
@@ -186,6 +188,18 @@ def order_in_leaves(const uint8_t[:, ::1] keys, int leaf_size):
         status = ps_order_in_leaves(rows, leaf_size, c_order, c_boxes, interrupted)
     check(status)
     return order, boxes
+
+
+def bound_leaves(points, int piece, const int32_t[::1] rows):
+    """The (leaves, 2, 16) least and greatest coordinates of one piece of `points[rows]`."""
+    result = np.empty(((len(rows) - 1) // PS_PIECE_LEAF + 1, 2, PS_PIECE_KEY), np.float32)
+    cdef ps_piece_tree tree = ps_piece_tree(
+        view_points(points), piece, &rows[0], rows.shape[0], NULL, NULL
+    )
+    cdef void *out = address(result)
+    with nogil:
+        bound_leaves_on(target(), &tree, out)
+    return result
 
 
 def nearest(tree, points, const float[::1] radii, int64_t k, bint ends_only):

@@ -129,12 +129,14 @@ def test_counts_at_each_effort(simd_target):
     estimate, at_least, counts = (request(effort, True, 1)(segment) for effort in Effort)
     np.testing.assert_array_equal(counts, exact)
     assert (at_least <= exact).all()
-    assert 0.5 * exact.sum() < at_least.sum() < estimate.sum() < 1.1 * exact.sum()
+    assert 0.5 * exact.sum() < at_least.sum() < exact.sum()
+    assert np.abs(estimate - exact).max() < 0.1 * len(codes)
 
 
 def test_wrong_estimates_change_no_result(monkeypatch):
     queries, codes = scene(2, 1000, 30)
     monkeypatch.setattr("pyshape.matching.search.decision.ESTIMATE_SLACK", -6)
+    monkeypatch.setattr("pyshape.matching.search.decision.PROOF_MARGIN", -6)
     assert_matches(
         ps.CodeIndex(codes).search(queries, 5), ps.reference.search_codes(queries, codes, 5)
     )

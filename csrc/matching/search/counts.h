@@ -22,8 +22,8 @@ typedef struct {
     const ps_piece_boxes *leaves, *groups;
 } ps_piece_tree;
 
-/* Only an exact count looks at pieces. An estimate counts the boxes whose centres are within a
- * radius, and a lower bound those that are within it whole. */
+/* An estimate measures an even sample of the pieces. A lower bound counts the leaves that lie
+ * within a radius whole. */
 typedef enum { PS_ESTIMATE, PS_AT_LEAST, PS_EXACTLY } ps_effort;
 
 /* Query q has the ascending radii[offsets[q]] up to radii[offsets[q + 1]]. */
@@ -38,5 +38,9 @@ typedef struct {
 PS_DECLARE_TARGETED(ps_status, ps_count_pieces,
                     (const ps_piece_tree *tree, ps_count_queries queries, ps_effort effort,
                      int32_t *counts, ps_cancelled cancelled));
+
+/* The least and the greatest coordinates in each leaf, which the tree need not hold yet. */
+PS_DECLARE_TARGETED(void, ps_bound_leaves,
+                    (const ps_piece_tree *tree, float (*bounds)[2][PS_PIECE_STEPS][2]));
 
 #endif

@@ -6,6 +6,7 @@
  * queries visit a block before the next one, so each is made at most once. */
 #include "matching/search/counts.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "matching/search/lanes.h"
@@ -17,7 +18,7 @@ enum {
     BOX_VECTORS = PS_PIECE_FAN / PS_F32_LANES,
     LEAF_VECTORS = PS_PIECE_LEAF / PS_F32_LANES,
     BANDS = 2, /* the narrow bands, of 1 and 2 places, that have a kernel */
-    FEWEST_FOR_GROUPS = 1 << 18, /* pieces, from which whole groups give a fair estimate */
+    SAMPLE_RATE = 4, /* an estimate measures this many times the root of the number of pieces */
     STEPS_BETWEEN_POLLS = 1 << 19, /* a step is one radius or one point against a set of boxes */
 };
 
@@ -59,17 +60,6 @@ PS_INLINE vf32 pointwise_at_most(const ps_code_point *query, const ps_piece_boxe
 {
     vf32 worst = {0};
     for (int i = 0; i < PS_PIECE_STEPS; i++) worst = vf32_max(worst, squared_to_farthest(boxes, v, i, query[i]));
-    return vf32_sqrt(worst);
-}
-
-PS_INLINE vf32 pointwise_to_centre(const ps_code_point *query, const ps_piece_boxes *boxes, int v)
-{
-    vf32 worst = {0};
-    for (int i = 0; i < PS_PIECE_STEPS; i++) {
-        vpoint centre = {(side(boxes->low[i][0], v) + side(boxes->high[i][0], v)) * 0.5f,
-                         (side(boxes->low[i][1], v) + side(boxes->high[i][1], v)) * 0.5f};
-        worst = vf32_max(worst, squared_distance(centre, query[i]));
-    }
     return vf32_sqrt(worst);
 }
 
@@ -128,9 +118,7 @@ PS_INLINE straddles count_boxes(counter *c, const ps_piece_boxes *boxes, int64_t
     straddles found;
     found.open = 0;
     vf32 at_most[BOX_VECTORS];
-    for (int v = 0; v < BOX_VECTORS; v++)
-        at_most[v] = last && c->effort == PS_ESTIMATE ? pointwise_to_centre(c->query, boxes, v)
-                                                      : pointwise_at_most(c->query, boxes, v);
+    for (int v = 0; v < BOX_VECTORS; v++) at_most[v] = pointwise_at_most(c->query, boxes, v);
     tally(c, at_most, start, size, first, end);
     if (last) return found;
     for (int v = 0; v < BOX_VECTORS; v++) {
@@ -148,12 +136,14 @@ PS_INLINE straddles count_boxes(counter *c, const ps_piece_boxes *boxes, int64_t
 
 PS_INLINE int lane_of(const vi32 *vectors, int index) { return vectors[index / PS_F32_LANES][index % PS_F32_LANES]; }
 
-static void make_pieces(const ps_piece_tree *tree, int64_t start, vpiece pieces[LEAF_VECTORS])
+/* Makes every `stride`th piece from `start` on. Past the last piece, it repeats the first. */
+static void make_pieces(const ps_piece_tree *tree, int64_t start, int64_t stride,
+                        vpiece pieces[LEAF_VECTORS])
 {
     code_lanes lanes[LEAF_VECTORS];
     size_t piece_bytes = PS_PIECE_STEPS * point_bytes(tree->codes.on_grid);
     for (int i = 0; i < PS_PIECE_LEAF; i++) {
-        int32_t row = tree->rows[start + i < tree->count ? start + i : start];
+        int32_t row = tree->rows[start + i * stride < tree->count ? start + i * stride : start];
         const char *code = code_at(tree->codes, (uint64_t)row);
         __builtin_prefetch(code + tree->piece * piece_bytes);
         __builtin_prefetch(code + (tree->piece + 1) * piece_bytes);
@@ -171,11 +161,36 @@ PS_INLINE void measure_leaf(const counter *c, const vpiece *pieces, int band, vf
         distances[v] = hausdorff(c->query, pieces[v].points, PS_PIECE_STEPS, true, band);
 }
 
+/* Counts the first `present` of a leaf's distances. */
+PS_INLINE void count_in_lanes(counter *c, vf32 *distances, int64_t present, int first, int end)
+{
+    for (int64_t spare = present; spare < PS_PIECE_LEAF; spare++)
+        distances[spare / PS_F32_LANES][spare % PS_F32_LANES] = __builtin_inff();
+    vi32 *lane_counts = c->lane_counts;
+    const float *radii = c->radii;
+    for (int i = first; i < end; i++) {
+        vi32 within = lane_counts[i];
+        for (int v = 0; v < LEAF_VECTORS; v++) within -= distances[v] <= radii[i];
+        lane_counts[i] = within;
+    }
+    c->steps += end - first + PS_PIECE_STEPS;
+}
+
+static void collect_lanes(counter *c, int radius_count, int32_t weight)
+{
+    for (int i = 0; i < radius_count; i++) {
+        int32_t sum = 0;
+        for (int lane = 0; lane < PS_F32_LANES; lane++) sum += c->lane_counts[i][lane];
+        c->counts[i] += weight * sum;
+        c->lane_counts[i] = (vi32){0};
+    }
+}
+
 /* Pairs of points that are further apart than every radius cannot change a count. */
 static void count_leaf(counter *c, int64_t start, const straddles *leaves, int leaf)
 {
     int slot = (int)(start / PS_PIECE_LEAF % BLOCK_LEAVES);
-    if (!c->made[slot]) make_pieces(c->tree, start, c->pieces[slot]);
+    if (!c->made[slot]) make_pieces(c->tree, start, 1, c->pieces[slot]);
     c->made[slot] = true;
     int vector = leaf / PS_F32_LANES, lane = leaf % PS_F32_LANES;
     int first = leaves->first[vector][lane], end = leaves->end[vector][lane];
@@ -186,14 +201,7 @@ static void count_leaf(counter *c, int64_t start, const straddles *leaves, int l
         measure_leaf(c, c->pieces[slot], 2, distances);
     else
         measure_leaf(c, c->pieces[slot], PS_PIECE_STEPS, distances);
-    for (int64_t spare = c->tree->count - start; spare < PS_PIECE_LEAF; spare++)
-        distances[spare / PS_F32_LANES][spare % PS_F32_LANES] = __builtin_inff();
-    for (int i = first; i < end; i++) {
-        vi32 within = c->lane_counts[i];
-        for (int v = 0; v < LEAF_VECTORS; v++) within -= distances[v] <= c->radii[i];
-        c->lane_counts[i] = within;
-    }
-    c->steps += end - first + PS_PIECE_STEPS;
+    count_in_lanes(c, distances, c->tree->count - start, first, end);
 }
 
 static void count_group(counter *c, int64_t start, int first, int end)
@@ -208,30 +216,44 @@ static void count_group(counter *c, int64_t start, int first, int end)
 
 static void count_block(counter *c, int64_t start, int radius_count)
 {
-    bool last = c->effort == PS_ESTIMATE && c->tree->count >= FEWEST_FOR_GROUPS;
-    straddles groups = count_boxes(c, &c->tree->groups[start / BLOCK_SIZE], start, GROUP_SIZE, 0,
-                                   radius_count, last);
+    straddles groups =
+        count_boxes(c, &c->tree->groups[start / BLOCK_SIZE], start, GROUP_SIZE, 0, radius_count, false);
     for (uint32_t open = groups.open; open; open &= open - 1) {
         int group = __builtin_ctz(open);
         count_group(c, start + group * GROUP_SIZE, lane_of(groups.first, group),
                     lane_of(groups.end, group));
     }
-    if (c->effort != PS_EXACTLY || !groups.open) return;
-    for (int i = 0; i < radius_count; i++) {
-        for (int lane = 0; lane < PS_F32_LANES; lane++) c->counts[i] += c->lane_counts[i][lane];
-        c->lane_counts[i] = (vi32){0};
+    if (groups.open && c->effort == PS_EXACTLY) collect_lanes(c, radius_count, 1);
+}
+
+/* Measures a block's worth of every `stride`th piece. */
+static void count_sample(counter *c, int64_t start, int64_t stride, int radius_count)
+{
+    for (int slot = 0; slot < BLOCK_LEAVES && start < c->tree->count; slot++) {
+        if (!c->made[slot]) make_pieces(c->tree, start, stride, c->pieces[slot]);
+        c->made[slot] = true;
+        vf32 distances[LEAF_VECTORS];
+        measure_leaf(c, c->pieces[slot], BANDS, distances);
+        int64_t left = c->tree->count - start;
+        count_in_lanes(c, distances, left < stride * PS_PIECE_LEAF ? (left + stride - 1) / stride : left,
+                       0, radius_count);
+        start += stride * PS_PIECE_LEAF;
     }
+    collect_lanes(c, radius_count, (int32_t)stride);
 }
 
 static ps_status count_blocks(counter *c, ps_count_queries queries, int32_t *counts, ps_cancelled cancelled)
 {
-    for (int64_t start = 0; start < c->tree->count; start += BLOCK_SIZE) {
+    int64_t stride = c->effort == PS_ESTIMATE ? 1 + (int64_t)sqrt((double)c->tree->count) / SAMPLE_RATE : 1;
+    for (int64_t start = 0; start < c->tree->count; start += stride * BLOCK_SIZE) {
         memset(c->made, 0, sizeof c->made);
         for (int64_t query = 0; query < queries.count; query++) {
             int64_t offset = queries.offsets[query];
             c->query = queries.features[query].pieces[c->tree->piece] + 1;
             c->radii = queries.radii + offset, c->counts = counts + offset;
-            count_block(c, start, (int)(queries.offsets[query + 1] - offset));
+            int radius_count = (int)(queries.offsets[query + 1] - offset);
+            if (c->effort == PS_ESTIMATE) count_sample(c, start, stride, radius_count);
+            else count_block(c, start, radius_count);
             if (c->steps < STEPS_BETWEEN_POLLS) continue;
             if (cancelled()) return PS_CANCELLED;
             c->steps = 0;
@@ -256,4 +278,30 @@ ps_status PS_TARGETED(ps_count_pieces)(const ps_piece_tree *tree, ps_count_queri
     free(c.pieces);
     free(c.lane_counts);
     return status;
+}
+
+static void bound_values(const vf32 values[LEAF_VECTORS], float *least, float *greatest)
+{
+    vf32 low = values[0], high = values[0];
+    for (int v = 1; v < LEAF_VECTORS; v++) low = vf32_min(low, values[v]), high = vf32_max(high, values[v]);
+    float lowest = low[0], highest = high[0];
+    for (int lane = 1; lane < PS_F32_LANES; lane++) {
+        lowest = low[lane] < lowest ? low[lane] : lowest;
+        highest = high[lane] > highest ? high[lane] : highest;
+    }
+    *least = lowest + 0.0f, *greatest = highest + 0.0f; /* one sign of zero on every target */
+}
+
+void PS_TARGETED(ps_bound_leaves)(const ps_piece_tree *tree, float (*bounds)[2][PS_PIECE_STEPS][2])
+{
+    for (int64_t start = 0; start < tree->count; start += PS_PIECE_LEAF, bounds++) {
+        vpiece pieces[LEAF_VECTORS];
+        make_pieces(tree, start, 1, pieces);
+        for (int i = 0; i < PS_PIECE_STEPS; i++) {
+            vf32 x[LEAF_VECTORS], y[LEAF_VECTORS];
+            for (int v = 0; v < LEAF_VECTORS; v++) x[v] = pieces[v].points[i].x, y[v] = pieces[v].points[i].y;
+            bound_values(x, &(*bounds)[0][i][0], &(*bounds)[1][i][0]);
+            bound_values(y, &(*bounds)[0][i][1], &(*bounds)[1][i][1]);
+        }
+    }
 }

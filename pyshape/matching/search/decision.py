@@ -21,9 +21,11 @@ MapSegments = Callable[[Request], Iterable[Array]]
 
 # Radii tried for a first bound on d*, in lengths of the query's pieces.
 LADDER = np.array([0, *2 ** np.arange(-4, -0.9, 0.25), 1], np.float32)
-FIRST_CANDIDATES = 12  # a query; most have fewer matches
+FIRST_CANDIDATES = 4  # a query; most have fewer matches
 CANDIDATE_GROWTH = 4
-ESTIMATE_SLACK = 0.1  # in log10 NFA: an estimate is seldom that much too high
+ESTIMATE_SLACK = 0.15  # in log10 NFA: an estimate is seldom that much too high
+PROOF_MARGIN = 0.35  # the same where it saves more to be right at the first try
+SHARES_TRIED = np.geomspace(0.3, 0.94, 16, dtype=np.float32)  # of a distance, to disprove a match
 SECTIONS = 32  # into which each round cuts the interval that holds d*
 
 
@@ -127,11 +129,9 @@ class Search:
         while len(queries):
             pairs, likely = self.shortlist(queries, log10_eps + slack, most)
             doubted, listed = pairs.where(~likely), np.bincount(pairs.query)
-            bounds = self.counts(doubted.query, doubted.distance, Effort.AT_LEAST, with_ends=False)
-            pairs.counts[~likely] = doubted.at_least(bounds).counts
-            pairs = self.possible(pairs, log10_eps)
-            exact = self.counts(pairs.query, pairs.distance, Effort.EXACT, with_ends=False)
-            pairs = self.possible(pairs.at_least(exact), log10_eps)
+            radii = pairs.distance.copy()
+            radii[~likely] = self.far_enough(doubted, log10_eps)
+            pairs = self.verified(pairs, radii, log10_eps)
             confirmed = np.bincount(pairs.query, minlength=len(self.points))
             queries = doubted.query[confirmed[doubted.query] == listed[doubted.query]]
             settled.append(pairs.where(~np.isin(pairs.query, queries)))
@@ -165,8 +165,26 @@ class Search:
         order = np.argsort(pairs.query, kind="stable")
         return pairs.where(order), np.concatenate(estimates)[order]
 
-    def possible(self, pairs: Pairs, log10_eps: float) -> Pairs:
-        """The pairs whose counts so far do not put their NFA above eps."""
+    def far_enough(self, pairs: Pairs, log10_eps: float) -> Array:
+        """Radii within the pairs' distances, whose counts should already put them above eps."""
+        radii = pairs.distance[:, None] * SHARES_TRIED
+        tried = pairs.where(np.arange(len(radii)).repeat(len(SHARES_TRIED)))
+        rough = self.counts(tried.query, radii.ravel(), Effort.ESTIMATE, with_ends=False)
+        above = self.log10_nfa(tried.query, tried.at_least(rough).counts) > log10_eps + PROOF_MARGIN
+        return np.where(above.reshape(radii.shape), radii, pairs.distance[:, None]).min(axis=1)
+
+    def verified(self, pairs: Pairs, radii: Array, log10_eps: float) -> Pairs:
+        """The meaningful pairs, with exact counts. Counts at the smaller `radii` are tried first."""
+        possible = self.log10_nfa(pairs.query, pairs.counts) <= log10_eps
+        pairs, radii = pairs.where(possible), radii[possible]
+        # A query's radii must ascend, and a count at the previous pair's distance comes free.
+        follows = np.flatnonzero(pairs.ranks())
+        radii[follows] = np.maximum(radii[follows], pairs.distance[follows - 1])
+        pairs = pairs.at_least(self.counts(pairs.query, radii, Effort.EXACT, with_ends=False))
+        unsure = (radii < pairs.distance) & (self.log10_nfa(pairs.query, pairs.counts) <= log10_eps)
+        again = pairs.where(unsure)
+        exact = self.counts(again.query, again.distance, Effort.EXACT, with_ends=False)
+        pairs.counts[unsure] = again.at_least(exact).counts
         return pairs.where(self.log10_nfa(pairs.query, pairs.counts) <= log10_eps)
 
     def radii(self, log10_eps: float) -> Array:

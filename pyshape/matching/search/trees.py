@@ -19,7 +19,6 @@ SMALLEST_SCALE = 1e-9  # keeps the steps of degenerate codes far from underflow
 SIGNATURE_STEPS = 200  # in the radius of the ends, which leaves a byte some room on both sides
 KEY_STEPS = 176  # in a piece's length
 KEY_ORIGIN = (72, 128)  # a piece that curls runs behind its start, and to either side
-KEY_ROUNDING = 0.01  # in steps: far more than float32 can be off
 SECONDS_A_CODE = 1e-7  # to compute a signature
 
 
@@ -113,17 +112,15 @@ class PieceTrees:
     @classmethod
     def build(cls, tree: CodeTree, workers: int) -> Self:
         lengths = piece_lengths(tree.points_at(_sample(len(tree.points))))
-        step = float(np.float32(_typical_size(lengths) / KEY_STEPS))
+        step = _typical_size(lengths) / KEY_STEPS
         rows = tree.rows_of_codes()
 
         def arrange(piece: int) -> tuple[Array, Array, Array]:
             keys = native.piece_keys(tree.points, piece, step, *KEY_ORIGIN)
-            order, boxes = native.order_in_leaves(keys.take(rows, axis=0), PIECE_LEAF)
-            leaves, groups = (
-                _in_lanes(_as_coordinates(level, step), PIECE_FAN)
-                for level in (boxes, _merged(boxes, PIECE_FAN))
-            )
-            return rows.take(order), leaves, groups
+            ordered = rows.take(native.order_in_leaves(keys.take(rows, axis=0), PIECE_LEAF)[0])
+            boxes = native.bound_leaves(tree.points, piece, ordered)
+            groups = _merged(boxes, PIECE_FAN)
+            return ordered, _in_lanes(boxes, PIECE_FAN), _in_lanes(groups, PIECE_FAN)
 
         arranged = parallel_map(arrange, range(PIECES), workers)
         return cls(*(np.stack(arrays) for arrays in zip(*arranged, strict=True)))
@@ -159,15 +156,6 @@ def _copies_by_row(originals: Array, distinct: Array) -> tuple[Array, Array]:
     starts = np.concatenate([[0], np.cumsum(np.bincount(rows))]).astype(np.int32)
     # Sorting the pairs as single numbers is several times faster than a stable argsort.
     return starts, np.sort(rows << 32 | np.arange(len(rows))) & 0xFFFFFFFF
-
-
-def _as_coordinates(boxes: Array, step: float) -> Array:
-    """Boxes of keys as boxes of points. A saturated key says nothing about its far side."""
-    steps = boxes - np.tile(np.array(KEY_ORIGIN, np.float32), PIECE_STEPS)
-    steps += np.array([[-KEY_ROUNDING], [1 + KEY_ROUNDING]], np.float32)
-    steps[:, 0][boxes[:, 0] == 0] = -np.inf
-    steps[:, 1][boxes[:, 1] == 255] = np.inf
-    return steps * np.float32(step)
 
 
 def _blocks(count: int, size: int) -> int:
