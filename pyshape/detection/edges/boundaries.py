@@ -1,5 +1,6 @@
 """The probability of a boundary, after Martin, Fowlkes and Malik's Pb."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -16,6 +17,7 @@ BATCH = 256  # edgels whose cues fit in the second-level cache
 # and the margin exceeds the reach of an edge's cues, so that no seam shows.
 TILE = 1024
 MARGIN = 128
+RIDGE_MARGIN = 32  # edgels farther from a tile share no strength with it, and need no cues
 
 
 def edge_map(image: ImageLike, *, workers: int = 1) -> Array:
@@ -50,16 +52,10 @@ def edge_map(image: ImageLike, *, workers: int = 1) -> Array:
 def boundary_strength(pixels: Array, network: Network, workers: int = 1) -> Array:
     """The edge map of float32 pixels in [0, 1], according to any network."""
     height, width = pixels.shape[:2]
-
-    def tile_strength(corner: tuple[int, int]) -> Array:
-        y, x = corner
-        top, left = max(y - MARGIN, 0), max(x - MARGIN, 0)
-        window = pixels[top : y + TILE + MARGIN, left : x + TILE + MARGIN]
-        return _strength(window, network)[y - top :, x - left :][:TILE, :TILE]
-
     corners = list(product(range(0, height, TILE), range(0, width, TILE)))
     strength = np.empty((height, width), np.float32)
-    for (y, x), tile in zip(corners, parallel_map(tile_strength, corners, workers), strict=True):
+    tiles = parallel_map(partial(_tile_strength, pixels, network), corners, workers)
+    for (y, x), tile in zip(corners, tiles, strict=True):
         strength[y : y + TILE, x : x + TILE] = tile
     return strength
 
@@ -71,12 +67,20 @@ def find_edgels(pixels: Array) -> tuple[Array, Array, list[Array]]:
     return indices, native.edgels(gradient, indices), pyramid
 
 
-def _strength(pixels: Array, network: Network) -> Array:
-    height, width = pixels.shape[:2]
-    indices, edgels, pyramid = find_edgels(pixels)
+def _tile_strength(pixels: Array, network: Network, corner: tuple[int, int]) -> Array:
+    y, x = (min(start, MARGIN) for start in corner)  # the tile's corner within its window
+    window = pixels[corner[0] - y :, corner[1] - x :][: y + TILE + MARGIN, : x + TILE + MARGIN]
+    height, width = window.shape[:2]
+    indices, edgels, pyramid = find_edgels(window)
+    if window.shape != pixels.shape:
+        reach = TILE / 2 + RIDGE_MARGIN
+        near = (abs(edgels[:, 0] - x - TILE / 2) < reach) & (
+            abs(edgels[:, 1] - y - TILE / 2) < reach
+        )
+        indices, edgels = indices[near], edgels.compress(near, axis=0)
     strengths = np.empty(len(indices), np.float32)
     for start in range(0, len(indices), BATCH):
         batch = slice(start, start + BATCH)
         strengths[batch] = network.probabilities(native.cues(pyramid, edgels[batch]))
     strengths = native.share_along_ridges(indices, edgels, strengths, width)
-    return native.draw(indices, strengths, height, width)
+    return native.draw(indices, strengths, height, width)[y : y + TILE, x : x + TILE]
