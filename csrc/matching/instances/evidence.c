@@ -15,7 +15,9 @@ static const float LEAST_COSINE = 0.94f; /* 20 degrees */
 static const size_t WANTED = 600;        /* landmarks: more would only add digits to a sure case */
 static const float CURVE_PER_CELL = 0.8f; /* a curve crosses 4 / pi cells per cell of length */
 static const float CORRELATION = 5;       /* pixels: the blur ties nearer edge points together */
-static const double ONE_DIRECTION = 5;    /* the most digits that parallel edges can contribute */
+/* The digits of all directions are at most LEAN times those of all but the main one, plus ALONE,
+ * which is about the number of tests: so one direction alone is never meaningful. */
+static const double LEAN = 2, ALONE = 4;
 static const float CLAIM_RADIUS = 3, CLAIM_COSINE = 0.7f;
 
 typedef struct {
@@ -97,8 +99,8 @@ static tally summed(const tally *by_orientation, int first, int count)
 }
 
 /* Fences, bricks and lines of text put parallel edges in step, which is not accident but no match
- * either. So the 45 degrees with most hits are set aside, with the half of the fit that they fix. */
-static double log10_tail_without_main_direction(const tally *by_orientation, int freedom)
+ * either. So the 45 degrees with most hits are set aside, to see what the rest proves. */
+static double log10_tail_without_main_direction(const tally *by_orientation)
 {
     int busiest = 0;
     double most = 0;
@@ -107,7 +109,7 @@ static double log10_tail_without_main_direction(const tally *by_orientation, int
         if (hits > most) most = hits, busiest = i;
     }
     tally rest = summed(by_orientation, busiest + 2, ORIENTATIONS - 2);
-    return log10_best_tail(&rest, freedom / 2);
+    return log10_best_tail(&rest, 0);
 }
 
 ps_status ps_weigh_evidence(ps_view view, const ps_pose *pose, int freedom, ps_sample *sample,
@@ -121,7 +123,7 @@ ps_status ps_weigh_evidence(ps_view view, const ps_pose *pose, int freedom, ps_s
     }
     tally all = summed(by_orientation, 0, ORIENTATIONS);
     evidence->log10_chance = fmax(log10_best_tail(&all, freedom),
-                                  log10_tail_without_main_direction(by_orientation, freedom) - ONE_DIRECTION);
+                                  LEAN * log10_tail_without_main_direction(by_orientation) - ALONE);
     evidence->points = all.points;
     evidence->seen = all.points > 0 ? all.hits[EITHER][SEEN_TOLERANCE] / all.points : 0;
     return PS_OK;
