@@ -10,6 +10,11 @@ from .detection.evaluation import Evaluation as Evaluation
 from .detection.evaluation import evaluate as evaluate
 from .detection.results import read_detections as read_detections
 from .detection.results import write_detections as write_detections
+from .kernels.neighbours import NeighbourIndex as NeighbourIndex
+from .kernels.neighbours import Neighbours as Neighbours
+from .kernels.neighbours import nearest as nearest
+from .kernels.shape_contexts import chi2_matrix as chi2_matrix
+from .kernels.shape_contexts import shape_context as shape_context
 from .matching.boundaries import Boundaries as Boundaries
 from .matching.boundaries import meaningful_boundaries as meaningful_boundaries
 from .matching.boundaries import rate_boundaries as rate_boundaries

@@ -106,4 +106,102 @@ PS_INLINE uint64_t vi8_bits(vi8 mask)
 #endif
 }
 
+PS_INLINE uint32_t vi16_bits(vi16 mask)
+{
+#if defined(__AVX512F__)
+    return _mm512_movepi16_mask((__m512i)mask);
+#elif defined(__AVX2__)
+    __m128i high = _mm256_extracti128_si256((__m256i)mask, 1);
+    return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128((__m256i)mask), high));
+#elif defined(__x86_64__)
+    return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16((__m128i)mask, _mm_setzero_si128()));
+#else
+    return (uint32_t)vaddvq_s16(mask & (vi16){1, 2, 4, 8, 16, 32, 64, 128});
+#endif
+}
+
+PS_INLINE vf64 vf64_select(vi64 mask, vf64 yes, vf64 no)
+{
+    return (vf64)((mask & (vi64)yes) | (~mask & (vi64)no));
+}
+
+PS_INLINE vi16 vi16_min(vi16 a, vi16 b)
+{
+#ifdef __x86_64__
+    return (vi16)PS_X86(min_epi16)((ps_x86_integers)a, (ps_x86_integers)b);
+#else
+    return vminq_s16(a, b);
+#endif
+}
+
+PS_INLINE int16_t vi16_least(vi16 a)
+{
+    int16_t lanes[PS_I16_LANES], least = INT16_MAX;
+    *(vi16 *)lanes = a;
+#pragma GCC unroll 1 /* kept as a loop, it becomes a vector reduction */
+    for (int lane = 0; lane < PS_I16_LANES; lane++) least = lanes[lane] < least ? lanes[lane] : least;
+    return least;
+}
+
+/* In each 16-bit lane, the sum of its two products, which must fit. */
+PS_INLINE vi16 vi16_pair_products(vu8 a, vi8 b)
+{
+#ifdef __AVX2__
+    return (vi16)PS_X86(maddubs_epi16)((ps_x86_integers)a, (ps_x86_integers)b);
+#else
+    typedef uint16_t pairs PS_VECTOR;
+    return (vi16)((pairs)a & 255) * ((vi16)((pairs)b << 8) >> 8) +
+           (vi16)((pairs)a >> 8) * ((vi16)b >> 8);
+#endif
+}
+
+/* Stores one byte for each lane, which must fit. */
+PS_INLINE void vi32_store_bytes(vi32 a, int8_t *bytes)
+{
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    __m128i high = _mm256_extracti128_si256((__m256i)a, 1);
+    __m128i words = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)a), high);
+    _mm_storeu_si64(bytes, _mm_packs_epi16(words, words));
+#else
+    typedef int8_t narrow __attribute__((vector_size(PS_F32_LANES), aligned(1), may_alias));
+    *(narrow *)bytes = __builtin_convertvector(a, narrow);
+#endif
+}
+
+PS_INLINE vf64 vf64_from_floats(const float *floats)
+{
+#if defined(__AVX512F__)
+    return _mm512_cvtps_pd(_mm256_loadu_ps(floats));
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(_mm_loadu_ps(floats));
+#else
+    return (vf64){floats[0], floats[1]};
+#endif
+}
+
+/* The next two round differently on each target, so they serve only bounds that have a margin. */
+PS_INLINE vf32 vf32_multiply_add(vf32 a, vf32 b, vf32 c)
+{
+#if defined(__AVX2__)
+    return PS_X86(fmadd_ps)(a, b, c);
+#elif defined(__x86_64__)
+    return a * b + c;
+#else
+    return vfmaq_f32(c, a, b);
+#endif
+}
+
+PS_INLINE float vf32_sum(vf32 a)
+{
+#if defined(__AVX512F__)
+    return _mm512_reduce_add_ps(a);
+#elif defined(__AVX2__)
+    __m128 four = _mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1);
+    __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+#else
+    return (a[0] + a[2]) + (a[1] + a[3]);
+#endif
+}
+
 #endif

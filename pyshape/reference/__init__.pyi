@@ -2,6 +2,11 @@ from .curves import curve_area as curve_area
 from .curves import curve_length as curve_length
 from .curves import resample_curve as resample_curve
 from .edges import edge_map as edge_map
+from .kernels import chi2_matrix as chi2_matrix
+from .kernels import directed_hausdorff as directed_hausdorff
+from .kernels import hausdorff as hausdorff
+from .kernels import nearest as nearest
+from .kernels import shape_context as shape_context
 from .lines import level_line_tree as level_line_tree
 from .lines import level_lines as level_lines
 from .lines import rate_boundaries as rate_boundaries

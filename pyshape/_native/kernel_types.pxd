@@ -1,0 +1,39 @@
+# The C kernels, declared once for their Python bindings and for `pyshape.cython_kernels`.
+
+from libc.stdint cimport int64_t
+
+from pyshape._native.core cimport ps_cancelled, ps_curves, ps_point, ps_status, ps_target
+
+
+cdef extern from "kernels/shape_context.h" nogil:
+    """
+    #define ps_shape_contexts(target, ...) PS_FOR_TARGET(ps_shape_contexts, target)(__VA_ARGS__)
+    #define ps_chi2_costs(target, ...) PS_FOR_TARGET(ps_chi2_costs, target)(__VA_ARGS__)
+    """
+    ctypedef struct ps_binning:
+        int rings, sectors
+        double inner, outer, scale
+        bint bilinear
+    ps_status ps_shape_contexts(
+        ps_target, ps_curves, const ps_curves *, const double *, ps_binning, ps_cancelled, float *
+    )
+    ps_status ps_chi2_costs(
+        ps_target, const float *, int64_t, const float *, int64_t, int64_t, int64_t, float *
+    )
+
+cdef extern from "kernels/neighbours.h" nogil:
+    """
+    #define ps_find_nearest(target, ...) PS_FOR_TARGET(ps_find_nearest, target)(__VA_ARGS__)
+    """
+    ctypedef struct ps_rows:
+        const void *values
+        int64_t count, width
+        bint is_double
+    ctypedef struct ps_database
+    ps_status ps_prepare_database(
+        ps_rows, const int64_t *, int64_t, int64_t, ps_target, ps_cancelled, ps_database **
+    )
+    void ps_free_database(ps_database *)
+    ps_status ps_find_nearest(
+        ps_target, const ps_database *, ps_rows, int64_t, bint, ps_cancelled, double *, int64_t *
+    )
