@@ -2,10 +2,15 @@
  * that straddle it are opened. Rounding is monotone, so bounds that follow the distance's own
  * arithmetic need no margin.
  *
+ * A Hausdorff distance is the largest of 16 terms: from each point of the query to the piece, and
+ * from each point of the piece to the query. A box also shows which terms can pass a radius, and
+ * which points can be the nearest in each. What lies inside it is measured by those alone.
+ *
  * The tree stores no pieces. They are made from the codes' points when first needed, and all
  * queries visit a block before the next one, so each is made at most once. */
 #include "matching/search/counts.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -17,8 +22,9 @@ enum {
     BLOCK_LEAVES = BLOCK_SIZE / PS_PIECE_LEAF,
     BOX_VECTORS = PS_PIECE_FAN / PS_F32_LANES,
     LEAF_VECTORS = PS_PIECE_LEAF / PS_F32_LANES,
-    BANDS = 2, /* the narrow bands, of 1 and 2 places, that have a kernel */
-    SAMPLE_RATE = 4, /* an estimate measures this many times the root of the number of pieces */
+    TERMS = 2 * PS_PIECE_STEPS,
+    SAMPLE_BAND = 2, /* points further apart along their pieces are seldom the nearest */
+    SAMPLE_RATE = 3, /* an estimate measures this many times the root of the number of pieces */
     STEPS_BETWEEN_POLLS = 1 << 19, /* a step is one radius or one point against a set of boxes */
 };
 
@@ -26,7 +32,7 @@ typedef struct {
     const ps_piece_tree *tree;
     ps_effort effort;
     const ps_code_point *query; /* points 1 to 8; the origin precedes them */
-    const float *radii;
+    const float *limits; /* for each radius, the greatest square whose root is within it */
     int32_t *counts;
     int64_t steps;
     vpiece (*pieces)[LEAF_VECTORS]; /* of the current block's leaves, where made */
@@ -34,64 +40,63 @@ typedef struct {
     bool made[BLOCK_LEAVES];
 } counter;
 
-/* For each of 16 boxes, the radii from `first` up to `end` that it straddles. */
+/* What is undecided in a box: the radii from `first` up to `end`, a bit for each term, and in
+ * partners[term * PS_PIECE_FAN] a bit for each point of the other set, the origin lowest. */
 typedef struct {
-    vi32 first[BOX_VECTORS], end[BOX_VECTORS];
-    uint32_t open; /* a bit for each box that straddles any */
-    vf32 beyond[BOX_VECTORS][BANDS]; /* how near the pairs of points outside each band can be */
-} straddles;
+    int first, end;
+    uint32_t terms;
+    const int32_t *partners;
+} doubt;
+
+/* The same for 16 boxes. */
+typedef struct {
+    int32_t first[PS_PIECE_FAN], end[PS_PIECE_FAN], terms[PS_PIECE_FAN], partners[TERMS][PS_PIECE_FAN];
+    uint32_t open; /* a bit for each box that straddles a radius */
+} doubts;
+
+PS_INLINE doubt doubt_in(const doubts *all, int box)
+{
+    return (doubt){all->first[box], all->end[box], (uint32_t)all->terms[box], (const int32_t *)all->partners + box};
+}
+
+PS_INLINE vf32 squared_length(ps_code_point point) { return vf32_all(point.x * point.x + point.y * point.y); }
 
 PS_INLINE vf32 side(const float sides[PS_PIECE_FAN], int vector) { return ((const vf32 *)sides)[vector]; }
 
-PS_INLINE vf32 squared_to_nearest(const ps_piece_boxes *boxes, int v, int i, ps_code_point point)
+typedef struct {
+    vf32 least, most;
+} squared_range;
+
+/* How near and how far `point` can be from point `i` of the pieces in each box. */
+PS_INLINE squared_range bound_pair(const ps_piece_boxes *boxes, int v, int i, ps_code_point point)
 {
-    vf32 x = vf32_min(vf32_max(vf32_all(point.x), side(boxes->low[i][0], v)), side(boxes->high[i][0], v));
-    vf32 y = vf32_min(vf32_max(vf32_all(point.y), side(boxes->low[i][1], v)), side(boxes->high[i][1], v));
-    return squared_distance((vpoint){x, y}, point);
+    vf32 left = side(boxes->low[i][0], v) - point.x, right = point.x - side(boxes->high[i][0], v);
+    vf32 down = side(boxes->low[i][1], v) - point.y, up = point.y - side(boxes->high[i][1], v);
+    return (squared_range){
+        squared_norm(vf32_max(vf32_max(left, right), (vf32){0}), vf32_max(vf32_max(down, up), (vf32){0})),
+        squared_norm(vf32_min(left, right), vf32_min(down, up))};
 }
 
-PS_INLINE vf32 squared_to_farthest(const ps_piece_boxes *boxes, int v, int i, ps_code_point point)
+/* Bounds one term in each box, and notes the partners that come within `limit`. */
+PS_INLINE void bound_term(const counter *c, const ps_piece_boxes *boxes, int term, uint32_t partners,
+                          float limit, squared_range ranges[BOX_VECTORS], int32_t near[PS_PIECE_FAN])
 {
-    return squared_norm(vf32_max(point.x - side(boxes->low[i][0], v), side(boxes->high[i][0], v) - point.x),
-                        vf32_max(point.y - side(boxes->low[i][1], v), side(boxes->high[i][1], v) - point.y));
-}
-
-PS_INLINE vf32 pointwise_at_most(const ps_code_point *query, const ps_piece_boxes *boxes, int v)
-{
-    vf32 worst = {0};
-    for (int i = 0; i < PS_PIECE_STEPS; i++) worst = vf32_max(worst, squared_to_farthest(boxes, v, i, query[i]));
-    return vf32_sqrt(worst);
-}
-
-PS_INLINE vf32 pointwise_at_least(const ps_code_point *query, const ps_piece_boxes *boxes, int v)
-{
-    vf32 worst = {0};
-    for (int i = 0; i < PS_PIECE_STEPS; i++)
-        worst = vf32_max(worst, squared_to_nearest(boxes, v, i, query[i]));
-    return vf32_sqrt(worst);
-}
-
-/* Also gives the least distance between points that lie outside each band. */
-static vf32 hausdorff_at_least(const ps_code_point *query, const ps_piece_boxes *boxes, int v,
-                               vf32 beyond[BANDS])
-{
-    vf32 to_boxes[PS_PIECE_STEPS + 1], apart[BANDS], worst = {0}, far = vf32_all(__builtin_inff());
-    for (int band = 0; band < BANDS; band++) apart[band] = far;
-    UNROLLED for (int j = 0; j <= PS_PIECE_STEPS; j++) {
-        vf32 to_query = far;
-        UNROLLED for (int i = 0; i <= PS_PIECE_STEPS; i++) {
-            ps_code_point point = query[i - 1];
-            vf32 distance = j ? squared_to_nearest(boxes, v, j - 1, point)
-                              : vf32_all(point.x * point.x + point.y * point.y);
-            to_query = i ? vf32_min(to_query, distance) : distance;
-            to_boxes[i] = j ? vf32_min(to_boxes[i], distance) : distance;
-            if (abs(i - j) > 1) apart[abs(i - j) > 2] = vf32_min(apart[abs(i - j) > 2], distance);
+    bool from_query = term < PS_PIECE_STEPS;
+    int own = term % PS_PIECE_STEPS;
+    vf32 start = from_query ? squared_length(c->query[own]) : vf32_all(__builtin_inff());
+    vi32 found[BOX_VECTORS] = {{0}};
+    for (int v = 0; v < BOX_VECTORS; v++) ranges[v] = (squared_range){start, start};
+    for (partners &= ~(uint32_t)from_query; partners; partners &= partners - 1) {
+        int other = __builtin_ctz(partners) - 1;
+        ps_code_point point = c->query[from_query ? own : other];
+        for (int v = 0; v < BOX_VECTORS; v++) {
+            squared_range pair = bound_pair(boxes, v, from_query ? other : own, point);
+            ranges[v].least = vf32_min(ranges[v].least, pair.least);
+            ranges[v].most = vf32_min(ranges[v].most, pair.most);
+            found[v] |= (pair.least <= limit) & (1 << (other + 1));
         }
-        worst = vf32_max(worst, to_query);
     }
-    UNROLLED for (int i = 1; i <= PS_PIECE_STEPS; i++) worst = vf32_max(worst, to_boxes[i]);
-    beyond[0] = vf32_sqrt(vf32_min(apart[0], apart[1])), beyond[1] = vf32_sqrt(apart[1]);
-    return vf32_sqrt(worst);
+    for (int v = 0; v < BOX_VECTORS; v++) ((vi32 *)near)[v] = found[v];
 }
 
 /* Counts the boxes that lie within each radius from `first` up to `end`. Each box holds `size`
@@ -104,37 +109,58 @@ PS_INLINE void tally(counter *c, const vf32 *at_most, int64_t start, int size, i
     for (int i = first; i < end; i++) {
         uint64_t within = 0;
         for (int v = 0; v < BOX_VECTORS; v++)
-            within |= (uint64_t)vi32_bits(at_most[v] <= c->radii[i]) << v * PS_F32_LANES;
+            within |= (uint64_t)vi32_bits(at_most[v] <= c->limits[i]) << v * PS_F32_LANES;
         c->counts[i] += size * __builtin_popcountll(within & (((uint64_t)1 << whole) - 1)) +
                         rest * (int)(within >> whole & 1);
     }
     c->steps += end - first + PS_PIECE_STEPS;
 }
 
-/* Counts the boxes that lie within each radius and, unless `last`, finds those to open. */
-PS_INLINE straddles count_boxes(counter *c, const ps_piece_boxes *boxes, int64_t start, int size,
-                                int first, int end, bool last)
+/* Finds the radii that each box of a vector straddles, and the terms that can pass the first. */
+PS_INLINE void find_doubts(const counter *c, doubt outer, int v, vf32 at_least, vf32 at_most,
+                           squared_range (*ranges)[BOX_VECTORS], doubts *found)
 {
-    straddles found;
-    found.open = 0;
-    vf32 at_most[BOX_VECTORS];
-    for (int v = 0; v < BOX_VECTORS; v++) at_most[v] = pointwise_at_most(c->query, boxes, v);
-    tally(c, at_most, start, size, first, end);
-    if (last) return found;
-    for (int v = 0; v < BOX_VECTORS; v++) {
-        vf32 at_least = c->effort == PS_EXACTLY ? hausdorff_at_least(c->query, boxes, v, found.beyond[v])
-                                                : pointwise_at_least(c->query, boxes, v);
-        found.first[v] = found.end[v] = first - (vi32){0};
-        for (int i = first; i < end; i++)
-            found.first[v] -= at_least > c->radii[i], found.end[v] -= at_most[v] > c->radii[i];
-        found.open |= vi32_bits(found.first[v] < found.end[v]) << v * PS_F32_LANES;
+    vi32 first = outer.end - (vi32){0}, end = first, terms = {0};
+    vf32 first_limit = vf32_all(__builtin_inff());
+    for (int i = outer.end - 1; i >= outer.first; i--) {
+        vi32 reached = at_least <= c->limits[i];
+        first += reached, end += at_most <= c->limits[i];
+        first_limit = vf32_select(reached, vf32_all(c->limits[i]), first_limit);
     }
-    int64_t present = (c->tree->count - start + size - 1) / size;
-    if (present < PS_PIECE_FAN) found.open &= (1u << present) - 1;
-    return found;
+    for (uint32_t left = outer.terms; left; left &= left - 1)
+        terms |= (ranges[__builtin_ctz(left)][v].most > first_limit) & (int32_t)(left & -left);
+    ((vi32 *)found->first)[v] = first, ((vi32 *)found->end)[v] = end, ((vi32 *)found->terms)[v] = terms;
+    found->open |= vi32_bits(first < end) << v * PS_F32_LANES;
 }
 
-PS_INLINE int lane_of(const vi32 *vectors, int index) { return vectors[index / PS_F32_LANES][index % PS_F32_LANES]; }
+/* Counts the boxes that lie within each radius, and finds those to open. */
+static void count_boxes(counter *c, const ps_piece_boxes *boxes, int64_t start, int size, doubt outer,
+                        doubts *found)
+{
+    squared_range ranges[TERMS][BOX_VECTORS];
+    vf32 at_least[BOX_VECTORS] = {{0}}, at_most[BOX_VECTORS] = {{0}};
+    float limit = c->limits[outer.end - 1];
+    found->open = 0;
+    /* The last points go first: they differ most, and often put all the boxes out of reach. */
+    for (uint32_t left = outer.terms; left;) {
+        int term = 31 - __builtin_clz(left);
+        left ^= 1u << term;
+        bound_term(c, boxes, term, (uint32_t)outer.partners[term * PS_PIECE_FAN], limit, ranges[term],
+                   found->partners[term]);
+        vi32 in_reach = {0};
+        for (int v = 0; v < BOX_VECTORS; v++) {
+            at_least[v] = vf32_max(at_least[v], ranges[term][v].least);
+            at_most[v] = vf32_max(at_most[v], ranges[term][v].most);
+            in_reach |= at_least[v] <= limit;
+        }
+        c->steps++;
+        if (!vi32_bits(in_reach)) return;
+    }
+    tally(c, at_most, start, size, outer.first, outer.end);
+    for (int v = 0; v < BOX_VECTORS; v++) find_doubts(c, outer, v, at_least[v], at_most[v], ranges, found);
+    int64_t left = c->tree->count - start;
+    if (left < size * PS_PIECE_FAN) found->open &= (1u << (left + size - 1) / size) - 1;
+}
 
 /* Makes every `stride`th piece from `start` on. Past the last piece, it repeats the first. */
 static void make_pieces(const ps_piece_tree *tree, int64_t start, int64_t stride,
@@ -155,22 +181,36 @@ static void make_pieces(const ps_piece_tree *tree, int64_t start, int64_t stride
     }
 }
 
-PS_INLINE void measure_leaf(const counter *c, const vpiece *pieces, int band, vf32 *distances)
+/* The squared distance to each piece of a leaf, as far as the terms in doubt tell it. */
+PS_INLINE void measure_leaf(const ps_code_point *query, const vpiece *pieces, doubt open, vf32 *worst)
 {
-    _Pragma("GCC unroll 1") for (int v = 0; v < LEAF_VECTORS; v++)
-        distances[v] = hausdorff(c->query, pieces[v].points, PS_PIECE_STEPS, true, band);
+    vf32 nearest[LEAF_VECTORS];
+    for (int v = 0; v < LEAF_VECTORS; v++) worst[v] = (vf32){0};
+    for (uint32_t terms = open.terms; terms; terms &= terms - 1) {
+        int term = __builtin_ctz(terms), own = term % PS_PIECE_STEPS;
+        bool from_query = term < PS_PIECE_STEPS;
+        vf32 start = from_query ? squared_length(query[own]) : vf32_all(__builtin_inff());
+        for (int v = 0; v < LEAF_VECTORS; v++) nearest[v] = start;
+        for (uint32_t left = (uint32_t)open.partners[term * PS_PIECE_FAN]; left; left &= left - 1) {
+            int other = __builtin_ctz(left) - 1, in_piece = from_query ? other : own;
+            ps_code_point point = query[own + other - in_piece];
+            for (int v = 0; v < LEAF_VECTORS; v++)
+                nearest[v] = vf32_min(nearest[v], squared_distance(pieces[v].points[in_piece], point));
+        }
+        for (int v = 0; v < LEAF_VECTORS; v++) worst[v] = vf32_max(worst[v], nearest[v]);
+    }
 }
 
-/* Counts the first `present` of a leaf's distances. */
+/* Counts the first `present` of a leaf's squared distances. */
 PS_INLINE void count_in_lanes(counter *c, vf32 *distances, int64_t present, int first, int end)
 {
     for (int64_t spare = present; spare < PS_PIECE_LEAF; spare++)
         distances[spare / PS_F32_LANES][spare % PS_F32_LANES] = __builtin_inff();
     vi32 *lane_counts = c->lane_counts;
-    const float *radii = c->radii;
+    const float *limits = c->limits;
     for (int i = first; i < end; i++) {
         vi32 within = lane_counts[i];
-        for (int v = 0; v < LEAF_VECTORS; v++) within -= distances[v] <= radii[i];
+        for (int v = 0; v < LEAF_VECTORS; v++) within -= distances[v] <= limits[i];
         lane_counts[i] = within;
     }
     c->steps += end - first + PS_PIECE_STEPS;
@@ -186,42 +226,36 @@ static void collect_lanes(counter *c, int radius_count, int32_t weight)
     }
 }
 
-/* Pairs of points that are further apart than every radius cannot change a count. */
-static void count_leaf(counter *c, int64_t start, const straddles *leaves, int leaf)
+static void count_leaf(counter *c, int64_t start, doubt open)
 {
     int slot = (int)(start / PS_PIECE_LEAF % BLOCK_LEAVES);
     if (!c->made[slot]) make_pieces(c->tree, start, 1, c->pieces[slot]);
     c->made[slot] = true;
-    int vector = leaf / PS_F32_LANES, lane = leaf % PS_F32_LANES;
-    int first = leaves->first[vector][lane], end = leaves->end[vector][lane];
     vf32 distances[LEAF_VECTORS];
-    if (leaves->beyond[vector][0][lane] > c->radii[end - 1])
-        measure_leaf(c, c->pieces[slot], 1, distances);
-    else if (leaves->beyond[vector][1][lane] > c->radii[end - 1])
-        measure_leaf(c, c->pieces[slot], 2, distances);
-    else
-        measure_leaf(c, c->pieces[slot], PS_PIECE_STEPS, distances);
-    count_in_lanes(c, distances, c->tree->count - start, first, end);
+    measure_leaf(c->query, c->pieces[slot], open, distances);
+    count_in_lanes(c, distances, c->tree->count - start, open.first, open.end);
 }
 
-static void count_group(counter *c, int64_t start, int first, int end)
+static void count_group(counter *c, int64_t start, doubt open)
 {
-    straddles leaves = count_boxes(c, &c->tree->leaves[start / GROUP_SIZE], start, PS_PIECE_LEAF,
-                                   first, end, c->effort != PS_EXACTLY);
-    for (; leaves.open; leaves.open &= leaves.open - 1) {
-        int leaf = __builtin_ctz(leaves.open);
-        count_leaf(c, start + leaf * PS_PIECE_LEAF, &leaves, leaf);
+    doubts leaves;
+    count_boxes(c, &c->tree->leaves[start / GROUP_SIZE], start, PS_PIECE_LEAF, open, &leaves);
+    for (uint32_t left = c->effort == PS_EXACTLY ? leaves.open : 0; left; left &= left - 1) {
+        int leaf = __builtin_ctz(left);
+        count_leaf(c, start + leaf * PS_PIECE_LEAF, doubt_in(&leaves, leaf));
     }
 }
 
 static void count_block(counter *c, int64_t start, int radius_count)
 {
-    straddles groups =
-        count_boxes(c, &c->tree->groups[start / BLOCK_SIZE], start, GROUP_SIZE, 0, radius_count, false);
-    for (uint32_t open = groups.open; open; open &= open - 1) {
-        int group = __builtin_ctz(open);
-        count_group(c, start + group * GROUP_SIZE, lane_of(groups.first, group),
-                    lane_of(groups.end, group));
+    int32_t every_point[TERMS * PS_PIECE_FAN];
+    for (int term = 0; term < TERMS; term++) every_point[term * PS_PIECE_FAN] = (2 << PS_PIECE_STEPS) - 1;
+    doubt everything = {0, radius_count, (1u << TERMS) - 1, every_point};
+    doubts groups;
+    count_boxes(c, &c->tree->groups[start / BLOCK_SIZE], start, GROUP_SIZE, everything, &groups);
+    for (uint32_t left = groups.open; left; left &= left - 1) {
+        int group = __builtin_ctz(left);
+        count_group(c, start + group * GROUP_SIZE, doubt_in(&groups, group));
     }
     if (groups.open && c->effort == PS_EXACTLY) collect_lanes(c, radius_count, 1);
 }
@@ -233,7 +267,9 @@ static void count_sample(counter *c, int64_t start, int64_t stride, int radius_c
         if (!c->made[slot]) make_pieces(c->tree, start, stride, c->pieces[slot]);
         c->made[slot] = true;
         vf32 distances[LEAF_VECTORS];
-        measure_leaf(c, c->pieces[slot], BANDS, distances);
+        _Pragma("GCC unroll 1") for (int v = 0; v < LEAF_VECTORS; v++)
+            distances[v] = squared_hausdorff(c->query, c->pieces[slot][v].points, PS_PIECE_STEPS, true,
+                                             SAMPLE_BAND);
         int64_t left = c->tree->count - start;
         count_in_lanes(c, distances, left < stride * PS_PIECE_LEAF ? (left + stride - 1) / stride : left,
                        0, radius_count);
@@ -242,15 +278,28 @@ static void count_sample(counter *c, int64_t start, int64_t stride, int radius_c
     collect_lanes(c, radius_count, (int32_t)stride);
 }
 
-static ps_status count_blocks(counter *c, ps_count_queries queries, int32_t *counts, ps_cancelled cancelled)
+static float greatest_square_within(float radius)
 {
+    float square = radius * radius;
+    while (square > 0 && !(square <= FLT_MAX && sqrtf(square) <= radius)) square = nextafterf(square, 0);
+    while (square < FLT_MAX && sqrtf(nextafterf(square, FLT_MAX)) <= radius)
+        square = nextafterf(square, FLT_MAX);
+    return square;
+}
+
+static ps_status count_blocks(counter *c, ps_count_queries queries, float *limits, int32_t *counts,
+                              ps_cancelled cancelled)
+{
+    const int64_t base = queries.offsets[0];
+    for (int64_t i = base; i < queries.offsets[queries.count]; i++)
+        limits[i - base] = greatest_square_within(queries.radii[i]);
     int64_t stride = c->effort == PS_ESTIMATE ? 1 + (int64_t)sqrt((double)c->tree->count) / SAMPLE_RATE : 1;
     for (int64_t start = 0; start < c->tree->count; start += stride * BLOCK_SIZE) {
         memset(c->made, 0, sizeof c->made);
         for (int64_t query = 0; query < queries.count; query++) {
             int64_t offset = queries.offsets[query];
             c->query = queries.features[query].pieces[c->tree->piece] + 1;
-            c->radii = queries.radii + offset, c->counts = counts + offset;
+            c->limits = limits + (offset - base), c->counts = counts + offset;
             int radius_count = (int)(queries.offsets[query + 1] - offset);
             if (c->effort == PS_ESTIMATE) count_sample(c, start, stride, radius_count);
             else count_block(c, start, radius_count);
@@ -273,8 +322,11 @@ ps_status PS_TARGETED(ps_count_pieces)(const ps_piece_tree *tree, ps_count_queri
     }
     c.pieces = aligned_alloc(64, BLOCK_LEAVES * sizeof *c.pieces);
     c.lane_counts = calloc((size_t)most_radii, sizeof *c.lane_counts);
-    ps_status status =
-        c.pieces && c.lane_counts ? count_blocks(&c, queries, counts, cancelled) : PS_NO_MEMORY;
+    float *limits = malloc((size_t)(queries.offsets[queries.count] - queries.offsets[0] + 1) * sizeof *limits);
+    ps_status status = c.pieces && c.lane_counts && limits
+                           ? count_blocks(&c, queries, limits, counts, cancelled)
+                           : PS_NO_MEMORY;
+    free(limits);
     free(c.pieces);
     free(c.lane_counts);
     return status;

@@ -98,9 +98,9 @@ PS_INLINE void load_piece(const code_lanes *lanes, int index, vpiece *piece)
 
 PS_INLINE vf32 squared_distance(vpoint a, ps_code_point b) { return squared_norm(a.x - b.x, a.y - b.y); }
 
-/* The Hausdorff distance between two sets of `count` points, which both also hold the origin if
- * `with_origin`. Points more than `band` places apart along their curves are not compared. */
-PS_INLINE vf32 hausdorff(const ps_code_point *query, const vpoint *points, int count,
+/* The squared Hausdorff distance between two sets of `count` points, which both also hold the
+ * origin if `with_origin`. Points more than `band` places apart in their sets are not compared. */
+PS_INLINE vf32 squared_hausdorff(const ps_code_point *query, const vpoint *points, int count,
                          bool with_origin, int band)
 {
     vf32 to_query[PS_PIECE_STEPS], worst = {0}, far = vf32_all(__builtin_inff());
@@ -118,21 +118,21 @@ PS_INLINE vf32 hausdorff(const ps_code_point *query, const vpoint *points, int c
         worst = vf32_max(worst, to_set);
     }
     UNROLLED for (int j = 0; j < count; j++) worst = vf32_max(worst, to_query[j]);
-    return vf32_sqrt(worst);
+    return worst;
 }
 
 PS_INLINE vf32 piece_distance(const ps_features *query, const code_lanes *lanes, int index)
 {
     vpiece piece;
     load_piece(lanes, index, &piece);
-    return hausdorff(query->pieces[index] + 1, piece.points, PS_PIECE_STEPS, true, PS_PIECE_STEPS);
+    return vf32_sqrt(squared_hausdorff(query->pieces[index] + 1, piece.points, PS_PIECE_STEPS, true, PS_PIECE_STEPS));
 }
 
 PS_INLINE vf32 ends_distance(const ps_features *query, const code_lanes *lanes)
 {
     vpoint ends[PS_ENDS];
     load_ends(lanes, ends);
-    return hausdorff(query->ends, ends, PS_ENDS, false, PS_ENDS);
+    return vf32_sqrt(squared_hausdorff(query->ends, ends, PS_ENDS, false, PS_ENDS));
 }
 
 #endif

@@ -21,7 +21,7 @@ MapSegments = Callable[[Request], Iterable[Array]]
 
 # Radii tried for a first bound on d*, in lengths of the query's pieces.
 LADDER = np.array([0, *2 ** np.arange(-4, -0.9, 0.25), 1], np.float32)
-FIRST_CANDIDATES = 4  # a query; most have fewer matches
+FIRST_CANDIDATES = 3  # a query; most have fewer matches
 CANDIDATE_GROWTH = 4
 ESTIMATE_SLACK = 0.15  # in log10 NFA: an estimate is seldom that much too high
 PROOF_MARGIN = 0.35  # the same where it saves more to be right at the first try

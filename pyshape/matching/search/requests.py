@@ -15,7 +15,7 @@ from .segment import Segment, by_kind
 
 # The rough cost of a query, over the square root of the number of codes.
 NEAREST_SECONDS = 1e-7
-COUNT_SECONDS = 1e-8  # low on purpose: the queries of a chunk share the making of pieces
+COUNT_SECONDS = 5e-9  # low on purpose: the queries of a chunk share the making of pieces
 
 
 class Effort(IntEnum):
