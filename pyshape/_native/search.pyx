@@ -51,7 +51,7 @@ cdef extern from "matching/search/neighbours.h" nogil:
 
 cdef extern from "matching/search/counts.h" nogil:
     enum: PS_PIECE_LEAF, PS_PIECE_FAN
-    ctypedef enum ps_effort:
+    ctypedef enum ps_shortcuts:
         pass
     ctypedef struct ps_piece_tree:
         ps_code_points codes
@@ -87,7 +87,7 @@ cdef extern from * nogil:
                          bint, ps_code_neighbour_list *, ps_cancelled)
     ps_status count_ends_on(ps_target, const ps_code_tree *, ps_code_queries, const int64_t *,
                             const float *, int32_t *, ps_cancelled)
-    ps_status count_pieces_on(ps_target, const ps_piece_tree *, ps_count_queries, ps_effort,
+    ps_status count_pieces_on(ps_target, const ps_piece_tree *, ps_count_queries, ps_shortcuts,
                               int32_t *, ps_cancelled)
 
 
@@ -235,7 +235,8 @@ def count_ends(tree, points, const int64_t[::1] offsets, const float[::1] radii,
 
 
 def count_pieces(trees, int piece, points, const float[:, :, ::1] query_features,
-                 const int64_t[::1] offsets, const float[::1] radii, int effort, int32_t[::1] counts):
+                 const int64_t[::1] offsets, const float[::1] radii, int effort,
+                 int32_t[::1] counts):
     cdef ps_piece_tree tree = ps_piece_tree(
         view_points(points), piece, <int32_t *>address(trees.rows[piece]), trees.rows.shape[1],
         address(trees.leaves[piece]), address(trees.groups[piece]),
@@ -245,6 +246,6 @@ def count_pieces(trees, int piece, points, const float[:, :, ::1] query_features
     )
     cdef ps_status status
     with nogil:
-        status = count_pieces_on(target(), &tree, queries, <ps_effort>effort, &counts[0],
+        status = count_pieces_on(target(), &tree, queries, <ps_shortcuts>effort, &counts[0],
                                  interrupted)
     check(status)

@@ -126,9 +126,12 @@ def test_counts_at_each_effort(simd_target):
     exact = (distances[..., None] <= radii[:, None, None]).sum(axis=1).swapaxes(0, 1).reshape(6, -1)
     request = partial(CountWithin, queries.points, queries.kinds, np.arange(9) * 6, radii.ravel())
     segment = Segment.build(codes)
-    estimate, at_least, counts = (request(effort, True, 1)(segment) for effort in Effort)
+    counts, estimate, at_least, estimate_at_least = (
+        request(effort, True, 1)(segment) for effort in Effort
+    )
     np.testing.assert_array_equal(counts, exact)
     assert (at_least <= exact).all()
+    assert (estimate_at_least <= estimate).all()
     assert 0.5 * exact.sum() < at_least.sum() < exact.sum()
     assert np.abs(estimate - exact).max() < 0.1 * len(codes)
 

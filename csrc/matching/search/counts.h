@@ -22,9 +22,9 @@ typedef struct {
     const ps_piece_boxes *leaves, *groups;
 } ps_piece_tree;
 
-/* An estimate measures an even sample of the pieces. A lower bound counts the leaves that lie
- * within a radius whole. */
-typedef enum { PS_ESTIMATE, PS_AT_LEAST, PS_EXACTLY } ps_effort;
+/* With no flag, counts are exact. PS_SAMPLED estimates them from an even sample. PS_POINTWISE
+ * compares corresponding points only, which never understates a distance, so it counts from below. */
+typedef enum { PS_SAMPLED = 1, PS_POINTWISE = 2 } ps_shortcuts;
 
 /* Query q has the ascending radii[offsets[q]] up to radii[offsets[q + 1]]. */
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
 
 /* Adds to `counts` the number of pieces within each radius. */
 PS_DECLARE_TARGETED(ps_status, ps_count_pieces,
-                    (const ps_piece_tree *tree, ps_count_queries queries, ps_effort effort,
+                    (const ps_piece_tree *tree, ps_count_queries queries, ps_shortcuts shortcuts,
                      int32_t *counts, ps_cancelled cancelled));
 
 /* The least and the greatest coordinates in each leaf, which the tree need not hold yet. */

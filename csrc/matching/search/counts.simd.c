@@ -30,7 +30,7 @@ enum {
 
 typedef struct {
     const ps_piece_tree *tree;
-    ps_effort effort;
+    bool sampled, pointwise;
     const ps_code_point *query; /* points 1 to 8; the origin precedes them */
     const float *limits; /* for each radius, the greatest square whose root is within it */
     int32_t *counts;
@@ -240,7 +240,7 @@ static void count_group(counter *c, int64_t start, doubt open)
 {
     doubts leaves;
     count_boxes(c, &c->tree->leaves[start / GROUP_SIZE], start, PS_PIECE_LEAF, open, &leaves);
-    for (uint32_t left = c->effort == PS_EXACTLY ? leaves.open : 0; left; left &= left - 1) {
+    for (uint32_t left = leaves.open; left; left &= left - 1) {
         int leaf = __builtin_ctz(left);
         count_leaf(c, start + leaf * PS_PIECE_LEAF, doubt_in(&leaves, leaf));
     }
@@ -248,16 +248,19 @@ static void count_group(counter *c, int64_t start, doubt open)
 
 static void count_block(counter *c, int64_t start, int radius_count)
 {
-    int32_t every_point[TERMS * PS_PIECE_FAN];
-    for (int term = 0; term < TERMS; term++) every_point[term * PS_PIECE_FAN] = (2 << PS_PIECE_STEPS) - 1;
-    doubt everything = {0, radius_count, (1u << TERMS) - 1, every_point};
+    int32_t partners[TERMS * PS_PIECE_FAN];
+    for (int term = 0; term < TERMS; term++)
+        partners[term * PS_PIECE_FAN] =
+            c->pointwise ? 2 << term % PS_PIECE_STEPS : (2 << PS_PIECE_STEPS) - 1;
+    uint32_t terms = (1u << TERMS) - (c->pointwise ? 1u << PS_PIECE_STEPS : 1);
+    doubt everything = {0, radius_count, terms, partners};
     doubts groups;
     count_boxes(c, &c->tree->groups[start / BLOCK_SIZE], start, GROUP_SIZE, everything, &groups);
     for (uint32_t left = groups.open; left; left &= left - 1) {
         int group = __builtin_ctz(left);
         count_group(c, start + group * GROUP_SIZE, doubt_in(&groups, group));
     }
-    if (groups.open && c->effort == PS_EXACTLY) collect_lanes(c, radius_count, 1);
+    if (groups.open) collect_lanes(c, radius_count, 1);
 }
 
 /* Measures a block's worth of every `stride`th piece. */
@@ -267,9 +270,12 @@ static void count_sample(counter *c, int64_t start, int64_t stride, int radius_c
         if (!c->made[slot]) make_pieces(c->tree, start, stride, c->pieces[slot]);
         c->made[slot] = true;
         vf32 distances[LEAF_VECTORS];
-        _Pragma("GCC unroll 1") for (int v = 0; v < LEAF_VECTORS; v++)
-            distances[v] = squared_hausdorff(c->query, c->pieces[slot][v].points, PS_PIECE_STEPS, true,
-                                             SAMPLE_BAND);
+        _Pragma("GCC unroll 1") for (int v = 0; v < LEAF_VECTORS; v++) {
+            const vpoint *points = c->pieces[slot][v].points;
+            distances[v] = c->pointwise
+                               ? squared_hausdorff(c->query, points, PS_PIECE_STEPS, true, 0)
+                               : squared_hausdorff(c->query, points, PS_PIECE_STEPS, true, SAMPLE_BAND);
+        }
         int64_t left = c->tree->count - start;
         count_in_lanes(c, distances, left < stride * PS_PIECE_LEAF ? (left + stride - 1) / stride : left,
                        0, radius_count);
@@ -293,7 +299,7 @@ static ps_status count_blocks(counter *c, ps_count_queries queries, float *limit
     const int64_t base = queries.offsets[0];
     for (int64_t i = base; i < queries.offsets[queries.count]; i++)
         limits[i - base] = greatest_square_within(queries.radii[i]);
-    int64_t stride = c->effort == PS_ESTIMATE ? 1 + (int64_t)sqrt((double)c->tree->count) / SAMPLE_RATE : 1;
+    int64_t stride = c->sampled ? 1 + (int64_t)sqrt((double)c->tree->count) / SAMPLE_RATE : 1;
     for (int64_t start = 0; start < c->tree->count; start += stride * BLOCK_SIZE) {
         memset(c->made, 0, sizeof c->made);
         for (int64_t query = 0; query < queries.count; query++) {
@@ -301,7 +307,7 @@ static ps_status count_blocks(counter *c, ps_count_queries queries, float *limit
             c->query = queries.features[query].pieces[c->tree->piece] + 1;
             c->limits = limits + (offset - base), c->counts = counts + offset;
             int radius_count = (int)(queries.offsets[query + 1] - offset);
-            if (c->effort == PS_ESTIMATE) count_sample(c, start, stride, radius_count);
+            if (c->sampled) count_sample(c, start, stride, radius_count);
             else count_block(c, start, radius_count);
             if (c->steps < STEPS_BETWEEN_POLLS) continue;
             if (cancelled()) return PS_CANCELLED;
@@ -312,9 +318,9 @@ static ps_status count_blocks(counter *c, ps_count_queries queries, float *limit
 }
 
 ps_status PS_TARGETED(ps_count_pieces)(const ps_piece_tree *tree, ps_count_queries queries,
-                                       ps_effort effort, int32_t *counts, ps_cancelled cancelled)
+                                       ps_shortcuts shortcuts, int32_t *counts, ps_cancelled cancelled)
 {
-    counter c = {.tree = tree, .effort = effort};
+    counter c = {.tree = tree, .sampled = shortcuts & PS_SAMPLED, .pointwise = shortcuts & PS_POINTWISE};
     int64_t most_radii = 1;
     for (int64_t query = 0; query < queries.count; query++) {
         int64_t radii = queries.offsets[query + 1] - queries.offsets[query];

@@ -21,11 +21,11 @@ MapSegments = Callable[[Request], Iterable[Array]]
 
 # Radii tried for a first bound on d*, in lengths of the query's pieces.
 LADDER = np.array([0, *2 ** np.arange(-4, -0.9, 0.25), 1], np.float32)
-FIRST_CANDIDATES = 3  # a query; most have fewer matches
-CANDIDATE_GROWTH = 4
-ESTIMATE_SLACK = 0.15  # in log10 NFA: an estimate is seldom that much too high
-PROOF_MARGIN = 0.35  # the same where it saves more to be right at the first try
-SHARES_TRIED = np.geomspace(0.3, 0.94, 16, dtype=np.float32)  # of a distance, to disprove a match
+FIRST_CANDIDATES = 2  # a query; most have fewer matches
+CANDIDATE_GROWTH = 5
+ESTIMATE_SLACK = 0.2  # in log10 NFA: an estimate is seldom that much too high
+PROOF_MARGIN = 0.3  # the same where it saves more to be right at the first try
+SHARES_TRIED = np.geomspace(0.3, 1, 20, dtype=np.float32)  # of a distance, to disprove a match
 SECTIONS = 32  # into which each round cuts the interval that holds d*
 
 
@@ -129,9 +129,11 @@ class Search:
         while len(queries):
             pairs, likely = self.shortlist(queries, log10_eps + slack, most)
             doubted, listed = pairs.where(~likely), np.bincount(pairs.query)
-            radii = pairs.distance.copy()
-            radii[~likely] = self.far_enough(doubted, log10_eps)
-            pairs = self.verified(pairs, radii, log10_eps)
+            # Where even the nearest code is in doubt, a cheaper count from below may do.
+            alone = ~likely & (pairs.ranks() == 0)
+            pairs.counts[alone] = self.raised_from_below(pairs.where(alone), log10_eps).counts
+            possible = self.log10_nfa(pairs.query, pairs.counts) <= log10_eps
+            pairs = self.verified(pairs.where(possible), likely[possible], log10_eps)
             confirmed = np.bincount(pairs.query, minlength=len(self.points))
             queries = doubted.query[confirmed[doubted.query] == listed[doubted.query]]
             settled.append(pairs.where(~np.isin(pairs.query, queries)))
@@ -165,18 +167,28 @@ class Search:
         order = np.argsort(pairs.query, kind="stable")
         return pairs.where(order), np.concatenate(estimates)[order]
 
-    def far_enough(self, pairs: Pairs, log10_eps: float) -> Array:
-        """Radii within the pairs' distances, whose counts should already put them above eps."""
+    def far_enough(self, pairs: Pairs, log10_eps: float, effort: Effort) -> Array:
+        """Radii below the pairs' distances whose counts should put them above eps, or infinity."""
         radii = pairs.distance[:, None] * SHARES_TRIED
         tried = pairs.where(np.arange(len(radii)).repeat(len(SHARES_TRIED)))
-        rough = self.counts(tried.query, radii.ravel(), Effort.ESTIMATE, with_ends=False)
+        rough = self.counts(tried.query, radii.ravel(), effort, with_ends=False)
         above = self.log10_nfa(tried.query, tried.at_least(rough).counts) > log10_eps + PROOF_MARGIN
-        return np.where(above.reshape(radii.shape), radii, pairs.distance[:, None]).min(axis=1)
+        return np.where(above.reshape(radii.shape), radii, np.float32(np.inf)).min(axis=1)
 
-    def verified(self, pairs: Pairs, radii: Array, log10_eps: float) -> Pairs:
-        """The meaningful pairs, with exact counts. Counts at the smaller `radii` are tried first."""
-        possible = self.log10_nfa(pairs.query, pairs.counts) <= log10_eps
-        pairs, radii = pairs.where(possible), radii[possible]
+    def raised_from_below(self, pairs: Pairs, log10_eps: float) -> Pairs:
+        """Raise the counts of the pairs, one a query, that a lower bound should put above eps."""
+        radii = self.far_enough(pairs, log10_eps, Effort.ESTIMATE_AT_LEAST)
+        hopeful, bounds = np.isfinite(radii), np.zeros_like(pairs.counts)
+        bounds[hopeful] = self.counts(
+            pairs.query[hopeful], radii[hopeful], Effort.AT_LEAST, with_ends=False
+        )
+        return pairs.at_least(bounds)
+
+    def verified(self, pairs: Pairs, likely: Array, log10_eps: float) -> Pairs:
+        """The meaningful pairs, with exact counts. The unlikely are first tried at smaller radii."""
+        radii = pairs.distance.copy()
+        enough = self.far_enough(pairs.where(~likely), log10_eps, Effort.ESTIMATE)
+        radii[~likely] = np.minimum(radii[~likely], enough)
         # A query's radii must ascend, and a count at the previous pair's distance comes free.
         follows = np.flatnonzero(pairs.ranks())
         radii[follows] = np.maximum(radii[follows], pairs.distance[follows - 1])

@@ -19,11 +19,12 @@ COUNT_SECONDS = 5e-9  # low on purpose: the queries of a chunk share the making 
 
 
 class Effort(IntEnum):
-    """How to count the pieces. Only an exact count opens the leaves of their trees."""
+    """How to count the pieces. Estimates guide the work, and never decide."""
 
-    ESTIMATE = 0  # guides the work, and never decides
-    AT_LEAST = 1
-    EXACT = 2
+    EXACT = 0
+    ESTIMATE = 1  # from a sample
+    AT_LEAST = 2  # by corresponding points alone
+    ESTIMATE_AT_LEAST = ESTIMATE | AT_LEAST
 
 
 @dataclass(frozen=True, eq=False)
