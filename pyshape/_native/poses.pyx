@@ -1,11 +1,13 @@
-# distutils: sources = csrc/matching/instances/pose.c csrc/matching/instances/fit.c csrc/matching/instances/evidence.c csrc/matching/instances/growth.c
+# distutils: sources = csrc/matching/instances/pose.c csrc/matching/instances/model.c csrc/matching/instances/fit.simd.c csrc/matching/instances/hypothesis.c csrc/matching/instances/evidence.c csrc/matching/instances/growth.c
 """Growing, refining and testing poses of one query in one scene."""
 
 import numpy as np
 
 from libc.stdint cimport int32_t, int64_t
 
-from pyshape._native.core cimport check, interrupted, ps_cancelled, ps_point, ps_status
+from pyshape._native.core cimport (
+    check, interrupted, ps_cancelled, ps_point, ps_status, ps_target, target
+)
 from pyshape._native.edge_points cimport ps_edges, ps_landmark, ps_landmarks, view_edges
 
 
@@ -19,6 +21,7 @@ cdef extern from "matching/instances/growth.h" nogil:
         int query_levels, scene_levels
         ps_point low, high
         double unit
+        ps_target target
     ctypedef struct ps_code_pair:
         pass
     ctypedef struct ps_hypothesis:
@@ -65,7 +68,7 @@ cdef class Pair:
         self.borrowed = landmarks, edges, unclaimed
         self.c.query_levels, self.c.scene_levels = len(landmarks), len(edges)
         self.c.low, self.c.high = ps_point(low[0], low[1]), ps_point(high[0], high[1])
-        self.c.unit = unit
+        self.c.unit, self.c.target = unit, target()
         for i in range(len(landmarks)):
             self.c.query[i] = view_landmarks(landmarks[i])
         for i in range(len(edges)):

@@ -18,7 +18,6 @@ static const float CORRELATION = 5;       /* pixels: the blur ties nearer edge p
 /* The digits of all directions are at most LEAN times those of all but the main one, plus ALONE,
  * which is about the number of tests: so one direction alone is never meaningful. */
 static const double LEAN = 2, ALONE = 4;
-static const float CLAIM_RADIUS = 3, CLAIM_COSINE = 0.7f;
 
 typedef struct {
     double points, chances[POLARITIES], hits[POLARITIES][TOLERANCES];
@@ -126,36 +125,5 @@ ps_status ps_weigh_evidence(ps_view view, const ps_pose *pose, int freedom, ps_s
                                   LEAN * log10_tail_without_main_direction(by_orientation) - ALONE);
     evidence->points = all.points;
     evidence->seen = all.points > 0 ? all.hits[EITHER][SEEN_TOLERANCE] / all.points : 0;
-    return PS_OK;
-}
-
-static void claim_around(const ps_edges *scene, const ps_placed *p)
-{
-    const float stretch = fmaxf(fmaxf(p->along, p->across), 1), radius = CLAIM_RADIUS * fminf(stretch, 8);
-    const int64_t right = (int64_t)fminf(p->x + radius, (float)scene->width - 1) / 8;
-    const int64_t bottom = (int64_t)fminf(p->y + radius, (float)scene->height - 1) / 8;
-    for (int64_t row = (int64_t)fmaxf(p->y - radius, 0) / 8; row <= bottom; row++)
-        for (int64_t column = (int64_t)fmaxf(p->x - radius, 0) / 8; column <= right; column++) {
-            int64_t tile = row * ps_tiles_across(scene->width) + column;
-            for (uint64_t bits = scene->unclaimed[tile]; bits; bits &= bits - 1) {
-                int bit = __builtin_ctzll(bits);
-                float dx = (float)(8 * column + (bit & 7)) - p->x, dy = (float)(8 * row + (bit >> 3)) - p->y;
-                if (dx * dx + dy * dy > radius * radius) continue;
-                ps_edge_point edge = ps_edge_point_at(scene, tile, bit);
-                if (fabsf(edge.normal_x * p->normal_x + edge.normal_y * p->normal_y) > CLAIM_COSINE * PS_EDGE_UNIT)
-                    scene->unclaimed[tile] &= ~(UINT64_C(1) << bit);
-            }
-        }
-}
-
-ps_status ps_claim_edges(const ps_pair *pair, const ps_pose *pose, ps_sample *sample)
-{
-    const ps_view finest = ps_view_at(pair, pose, 0);
-    for (int level = 0; level < pair->scene_levels; level++) {
-        const ps_edges *scene = &pair->scene[level];
-        int octave = scene > finest.scene ? (int)(scene - finest.scene) : 0;
-        PS_TRY(ps_place((ps_view){ps_view_at(pair, pose, octave).query, scene}, pose, INFINITY, SIZE_MAX, sample));
-        for (size_t i = 0; i < sample->points.count; i++) claim_around(scene, &sample->points.items[i]);
-    }
     return PS_OK;
 }

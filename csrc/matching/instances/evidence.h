@@ -2,7 +2,7 @@
 #ifndef PS_EVIDENCE_H
 #define PS_EVIDENCE_H
 
-#include "matching/instances/fit.h"
+#include "matching/instances/pose.h"
 
 typedef struct {
     double log10_chance; /* of so many hits by accident, over all tolerances and polarities */
@@ -13,8 +13,5 @@ typedef struct {
 /* Tests a pose whose `freedom` parameters were fitted to the scene. */
 ps_status ps_weigh_evidence(ps_view view, const ps_pose *pose, int freedom, ps_sample *sample,
                             ps_evidence *evidence);
-
-/* Marks the scene's edges that the pose explains, on every level, so that no other pose uses them. */
-ps_status ps_claim_edges(const ps_pair *pair, const ps_pose *pose, ps_sample *sample);
 
 #endif

@@ -2,36 +2,22 @@
 #ifndef PS_FIT_H
 #define PS_FIT_H
 
-#include "matching/instances/pose.h"
-
-/* Each is its number of degrees of freedom. */
-typedef enum { PS_RIGID = 3, PS_SIMILARITY = 4, PS_AFFINE = 6, PS_PROJECTIVE = 8 } ps_model;
+#include "matching/instances/model.h"
 
 typedef struct {
-    double at[PS_PARAMETERS][PS_PARAMETERS];
-} ps_matrix;
-
-typedef struct {
-    ps_pose pose;
-    ps_matrix information; /* the inverse covariance of the pose's parameters */
-    ps_model model;
-    double unit;           /* as in ps_pair */
-    double noise;          /* of an edge's position, in the pixels of the scene's level */
-    double same_polarity;  /* the share of edges that face the same way in query and scene */
-} ps_fit;
-
-typedef struct {
-    double surprise; /* the log likelihood ratio of the edges, as the pose predicted them */
-    double probed, inliers;
+    double probed;   /* the landmarks that were certain enough to look for */
+    double inliers;  /* of those, the ones that met an edge; 0 if the round failed */
     double variance; /* of the inliers about the new pose */
     double misfit;   /* the squared distances to the nearest edges, each at most (3 noise)^2 */
 } ps_round;
 
 enum { PS_MOST_CONTACTS = 4 };
 
+/* A landmark that met edges. */
 typedef struct {
-    float slope[PS_PARAMETERS]; /* of the landmark's position along its normal */
+    float slope[PS_PARAMETERS]; /* of its position along its normal */
     float variance;             /* of that position */
+    float weight, target;       /* of its equation: slope . step = target */
     int count;
     ps_contact contacts[PS_MOST_CONTACTS];
 } ps_probed;
@@ -48,13 +34,10 @@ static inline void ps_free_workspace(ps_workspace *room)
     free(room->probed.items);
 }
 
-/* Adds the knowledge that the pose is right at a query point, give or take `deviation` pixels. */
-void ps_trust_point(ps_fit *fit, ps_point point, double deviation);
-
-/* Replaces the pose with the nearest of the fit's model. */
-void ps_constrain(ps_fit *fit);
-
-/* Fits the pose to the edges near the workspace's sample. */
-ps_status ps_fit_round(ps_view view, ps_fit *fit, ps_workspace *room, ps_round *round);
+/* Fits the pose to the edges near the workspace's sample. The round fails if the log likelihood
+ * ratio of those edges, as the pose predicted them, is below `least_surprise` per landmark. */
+PS_DECLARE_TARGETED(ps_status, ps_fit_round,
+                    (ps_view view, ps_fit *fit, double least_surprise, ps_workspace *room,
+                     ps_round *round));
 
 #endif

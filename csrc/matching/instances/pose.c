@@ -2,8 +2,9 @@
 #include "matching/instances/pose.h"
 
 static const double MOST_TILT = 8;   /* a plane seen at 83 degrees */
-static const double LEAST_W = 0.25;  /* nearer to the horizon, a point is not placed */
-static const double MOST_PERSPECTIVE = 2;
+static const float LEAST_W = 0.25f; /* nearer to the horizon, a point is not placed */
+static const double MOST_PERSPECTIVE = 2; /* of h6 and h7: the horizon at half the radius */
+enum { CELLS_AT_ONCE = 128 };
 
 ps_point ps_project(const ps_pose *pose, ps_point point)
 {
@@ -82,6 +83,20 @@ static int64_t cell_within(double coordinate, double cell, int64_t count)
     return index > 0 ? index < (double)count ? (int64_t)index : count - 1 : 0;
 }
 
+/* Most cells are empty around an outline, so the others are listed first, without a branch. */
+static void place_cells(ps_view view, const placement *p, float reach, const int32_t *cells,
+                        int64_t count, ps_sample *sample)
+{
+    int32_t indices[CELLS_AT_ONCE];
+    int found = 0;
+    for (int64_t i = 0; i < count; i++) indices[found] = cells[i], found += cells[i] >= 0;
+    for (int i = 0; i < found; i++) {
+        ps_placed *point = &sample->points.items[sample->points.count];
+        bool shown = locate(p, view.scene, &view.query->points[indices[i]], point);
+        sample->points.count += shown & (point->u * point->u + point->v * point->v <= reach * reach);
+    }
+}
+
 static ps_status place_grid(ps_view view, const placement *p, float reach, int grid, ps_sample *sample)
 {
     const ps_landmarks *query = view.query;
@@ -89,19 +104,15 @@ static ps_status place_grid(ps_view view, const placement *p, float reach, int g
     const int64_t columns = ps_cells_across(query->width, grid), rows = ps_cells_across(query->height, grid);
     const double cell = (PS_CELL << grid) * query->pixel, radius = reach / p->inverse_radius;
     const int64_t left = cell_within(p->centre_x - radius, cell, columns);
-    const int64_t right = cell_within(p->centre_x + radius, cell, columns);
+    const int64_t end = cell_within(p->centre_x + radius, cell, columns) + 1;
     const int64_t bottom = cell_within(p->centre_y + radius, cell, rows);
     sample->points.count = 0;
     sample->spacing = PS_CELL << grid;
     for (int64_t row = cell_within(p->centre_y - radius, cell, rows); row <= bottom; row++) {
-        PS_TRY(PS_RESERVE(sample->points, right - left + 1));
-        for (int64_t column = left; column <= right; column++) {
-            int32_t index = cells[row * columns + column];
-            if (index < 0) continue;
-            ps_placed *point = &sample->points.items[sample->points.count];
-            bool shown = locate(p, view.scene, &query->points[index], point);
-            sample->points.count += shown & (point->u * point->u + point->v * point->v <= reach * reach);
-        }
+        PS_TRY(PS_RESERVE(sample->points, end - left));
+        for (int64_t first = left; first < end; first += CELLS_AT_ONCE)
+            place_cells(view, p, reach, cells + row * columns + first,
+                        end - first < CELLS_AT_ONCE ? end - first : CELLS_AT_ONCE, sample);
     }
     return PS_OK;
 }

@@ -21,6 +21,7 @@ typedef struct {
     int query_levels, scene_levels;
     ps_point low, high; /* the corners of the query's landmarks */
     double unit;        /* the query's pixels for one of the scene's, under a rigid pose */
+    ps_target target;
 } ps_pair;
 
 /* One level of each. */
