@@ -10,6 +10,11 @@ from .detection.evaluation import Evaluation as Evaluation
 from .detection.evaluation import evaluate as evaluate
 from .detection.results import read_detections as read_detections
 from .detection.results import write_detections as write_detections
+from .kernels.distances import Witness as Witness
+from .kernels.distances import hausdorff as hausdorff
+from .kernels.distances import hausdorff_matrix as hausdorff_matrix
+from .kernels.distances import hausdorff_pairs as hausdorff_pairs
+from .kernels.distances import hausdorff_witness as hausdorff_witness
 from .kernels.neighbours import NeighbourIndex as NeighbourIndex
 from .kernels.neighbours import Neighbours as Neighbours
 from .kernels.neighbours import nearest as nearest

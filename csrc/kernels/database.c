@@ -54,7 +54,7 @@ static ps_status allocate(builder *build)
     size_t padded = (size_t)database->embedding.padded_width, leaves = 0, blocks = 0;
     for (int64_t label = 0; label < database->label_count; label++) {
         size_t count = (size_t)(database->label_starts[label + 1] - database->label_starts[label]);
-        leaves += (count + PS_LEAF_ROWS - 1) / PS_LEAF_ROWS;
+        leaves += count / PS_LEAF_ROWS + 1;
         blocks += count / PS_LEAF_ROWS + (count % PS_LEAF_ROWS > PS_FEW_ROWS);
     }
     database->nodes = allocate_lines(2 * leaves, sizeof *database->nodes);

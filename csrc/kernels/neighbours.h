@@ -22,8 +22,8 @@ typedef struct {
 
 typedef struct ps_database ps_database;
 
-/* `rows` must outlive the database. `labels` gives each row a number below `label_count`, with
- * none unused; it is NULL for a single label. `expected_queries` says whether trees will pay. */
+/* `rows` must outlive the database. `labels` gives each row a number below `label_count`; it is
+ * NULL for a single label. `expected_queries` says whether trees will pay. */
 ps_status ps_prepare_database(ps_rows rows, const int64_t *labels, int64_t label_count,
                               int64_t expected_queries, ps_target target, ps_cancelled cancelled,
                               ps_database **database);

@@ -37,3 +37,14 @@ cdef extern from "kernels/neighbours.h" nogil:
     ps_status ps_find_nearest(
         ps_target, const ps_database *, ps_rows, int64_t, bint, ps_cancelled, double *, int64_t *
     )
+
+cdef extern from "kernels/hausdorff.h" nogil:
+    ctypedef struct ps_hausdorff_form:
+        bint directed, mean
+        double percentile
+        ps_target target
+        ps_cancelled cancelled
+    ps_status ps_hausdorff(
+        const ps_point *, int64_t, const ps_point *, int64_t, ps_hausdorff_form, double *, int64_t *
+    )
+    ps_status ps_hausdorff_matrix(ps_curves, ps_curves, ps_hausdorff_form, int64_t, double *)
