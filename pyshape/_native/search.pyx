@@ -221,7 +221,8 @@ def nearest(tree, points, const float[::1] radii, int64_t k, bint ends_only):
         free(found.items)
 
 
-def count_ends(tree, points, const int64_t[::1] offsets, const float[::1] radii, int32_t[::1] counts):
+def count_ends(tree, points, const int64_t[::1] offsets, const float[::1] radii,
+               int32_t[::1] counts):
     described = features(points), signatures(points, tree.scale)
     cdef ps_code_queries queries = ps_code_queries(
         address(described[0]), address(described[1]), len(points)

@@ -6,7 +6,7 @@
 enum {
     ROWS_BETWEEN_POLLS = 1 << 16,
     SAMPLED_ROWS = 32, /* enough to tell a cell's widest column */
-    STRIP = 16,        /* columns handled at once; a fixed count lets the compiler vectorise */
+    STRIP = 16, /* columns handled at once; a fixed count lets the compiler vectorise */
 };
 
 static uint64_t hash_code(const ps_code_coordinates code)
@@ -24,7 +24,10 @@ static uint64_t hash_code(const ps_code_coordinates code)
 ps_status ps_find_originals(const ps_code_coordinates *codes, int32_t count, int32_t *originals,
                             ps_cancelled cancelled)
 {
-    struct { uint32_t hash; int32_t row_plus_one; } *slots;
+    struct {
+        uint32_t hash;
+        int32_t row_plus_one;
+    } *slots;
     uint64_t slot_count = 2 * (uint64_t)count + 1;
     if (!(slots = calloc(slot_count, sizeof *slots))) return PS_NO_MEMORY;
     ps_status status = PS_OK;
@@ -62,7 +65,10 @@ bool ps_pack_on_grid(const ps_code_coordinates *codes, const int32_t *rows, int6
     return true;
 }
 
-static const uint8_t *row_at(ps_byte_rows rows, int32_t row) { return rows.bytes + (size_t)row * rows.width; }
+static const uint8_t *row_at(ps_byte_rows rows, int32_t row)
+{
+    return rows.bytes + (size_t)row * rows.width;
+}
 
 /* The column of greatest variance, in a sample of the cell's rows. */
 static int widest_column(ps_byte_rows rows, const int32_t *cell, int32_t count)
@@ -74,8 +80,8 @@ static int widest_column(ps_byte_rows rows, const int32_t *cell, int32_t count)
         int32_t squares[STRIP] = {0};
         for (int i = 0; i < samples; i++) {
             const uint8_t *row = row_at(rows, cell[i * stride]) + strip;
-            _Pragma("GCC unroll 1") for (int j = 0; j < STRIP; j++)
-                sums[j] += row[j], squares[j] += (uint16_t)(row[j] * row[j]);
+            _Pragma("GCC unroll 1") for (int j = 0; j < STRIP; j++) sums[j] += row[j],
+                squares[j] += (uint16_t)(row[j] * row[j]);
         }
         for (int j = 0; j < STRIP; j++) {
             int32_t variance = samples * squares[j] - sums[j] * sums[j];
@@ -91,11 +97,13 @@ typedef struct {
 } split_scratch;
 
 /* Moves the `left` rows with the lowest values in the widest column to the front, stably. */
-static void split(ps_byte_rows rows, int32_t *cell, int32_t count, int32_t left, split_scratch scratch)
+static void split(ps_byte_rows rows, int32_t *cell, int32_t count, int32_t left,
+                  split_scratch scratch)
 {
     int column = widest_column(rows, cell, count), cut = 0;
     int32_t histogram[256] = {0}, ties = left;
-    for (int32_t i = 0; i < count; i++) histogram[scratch.values[i] = row_at(rows, cell[i])[column]]++;
+    for (int32_t i = 0; i < count; i++)
+        histogram[scratch.values[i] = row_at(rows, cell[i])[column]]++;
     while (histogram[cut] < ties) ties -= histogram[cut++];
 
     /* Rows that tie with the cut go left until that side is full. No branch depends on a row. */
@@ -119,7 +127,8 @@ static void bound_leaf(ps_byte_rows rows, const int32_t *leaf, int32_t count, ui
         memset(low, 255, STRIP);
         for (int32_t i = 0; i < count; i++) {
             const uint8_t *row = row_at(rows, leaf[i]) + strip;
-            _Pragma("GCC unroll 1") for (int j = 0; j < STRIP; j++) {
+            _Pragma("GCC unroll 1") for (int j = 0; j < STRIP; j++)
+            {
                 low[j] = row[j] < low[j] ? row[j] : low[j];
                 high[j] = row[j] > high[j] ? row[j] : high[j];
             }

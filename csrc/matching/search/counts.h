@@ -6,7 +6,7 @@
 #include "matching/search/features.h"
 
 /* Pieces in a leaf; leaves in a group, and groups in a block. */
-enum { PS_PIECE_LEAF = 32, PS_PIECE_FAN = 16 };
+enum { PS_PIECE_LEAF = 64, PS_PIECE_FAN = 16 };
 
 /* For each of 16 sets of pieces, a box around their points 1, a box around their points 2, ... */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 } ps_piece_tree;
 
 /* With no flag, counts are exact. PS_SAMPLED estimates them from an even sample. PS_POINTWISE
- * compares corresponding points only, which never understates a distance, so it counts from below. */
+ * compares corresponding points only, which understates no distance, so it counts from below. */
 typedef enum { PS_SAMPLED = 1, PS_POINTWISE = 2 } ps_shortcuts;
 
 /* Query q has the ascending radii[offsets[q]] up to radii[offsets[q + 1]]. */

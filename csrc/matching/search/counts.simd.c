@@ -50,18 +50,26 @@ typedef struct {
 
 /* The same for 16 boxes. */
 typedef struct {
-    int32_t first[PS_PIECE_FAN], end[PS_PIECE_FAN], terms[PS_PIECE_FAN], partners[TERMS][PS_PIECE_FAN];
+    int32_t first[PS_PIECE_FAN], end[PS_PIECE_FAN], terms[PS_PIECE_FAN],
+        partners[TERMS][PS_PIECE_FAN];
     uint32_t open; /* a bit for each box that straddles a radius */
 } doubts;
 
 PS_INLINE doubt doubt_in(const doubts *all, int box)
 {
-    return (doubt){all->first[box], all->end[box], (uint32_t)all->terms[box], (const int32_t *)all->partners + box};
+    return (doubt){all->first[box], all->end[box], (uint32_t)all->terms[box],
+                   (const int32_t *)all->partners + box};
 }
 
-PS_INLINE vf32 squared_length(ps_code_point point) { return vf32_all(point.x * point.x + point.y * point.y); }
+PS_INLINE vf32 squared_length(ps_code_point point)
+{
+    return vf32_all(point.x * point.x + point.y * point.y);
+}
 
-PS_INLINE vf32 side(const float sides[PS_PIECE_FAN], int vector) { return ((const vf32 *)sides)[vector]; }
+PS_INLINE vf32 side(const float sides[PS_PIECE_FAN], int vector)
+{
+    return ((const vf32 *)sides)[vector];
+}
 
 typedef struct {
     vf32 least, most;
@@ -72,14 +80,15 @@ PS_INLINE squared_range bound_pair(const ps_piece_boxes *boxes, int v, int i, ps
 {
     vf32 left = side(boxes->low[i][0], v) - point.x, right = point.x - side(boxes->high[i][0], v);
     vf32 down = side(boxes->low[i][1], v) - point.y, up = point.y - side(boxes->high[i][1], v);
-    return (squared_range){
-        squared_norm(vf32_max(vf32_max(left, right), (vf32){0}), vf32_max(vf32_max(down, up), (vf32){0})),
-        squared_norm(vf32_min(left, right), vf32_min(down, up))};
+    return (squared_range){squared_norm(vf32_max(vf32_max(left, right), (vf32){0}),
+                                        vf32_max(vf32_max(down, up), (vf32){0})),
+                           squared_norm(vf32_min(left, right), vf32_min(down, up))};
 }
 
 /* Bounds one term in each box, and notes the partners that come within `limit`. */
-PS_INLINE void bound_term(const counter *c, const ps_piece_boxes *boxes, int term, uint32_t partners,
-                          float limit, squared_range ranges[BOX_VECTORS], int32_t near[PS_PIECE_FAN])
+PS_INLINE void bound_term(const counter *c, const ps_piece_boxes *boxes, int term,
+                          uint32_t partners, float limit, squared_range ranges[BOX_VECTORS],
+                          int32_t near[PS_PIECE_FAN])
 {
     bool from_query = term < PS_PIECE_STEPS;
     int own = term % PS_PIECE_STEPS;
@@ -129,13 +138,14 @@ PS_INLINE void find_doubts(const counter *c, doubt outer, int v, vf32 at_least, 
     }
     for (uint32_t left = outer.terms; left; left &= left - 1)
         terms |= (ranges[__builtin_ctz(left)][v].most > first_limit) & (int32_t)(left & -left);
-    ((vi32 *)found->first)[v] = first, ((vi32 *)found->end)[v] = end, ((vi32 *)found->terms)[v] = terms;
+    ((vi32 *)found->first)[v] = first, ((vi32 *)found->end)[v] = end,
+           ((vi32 *)found->terms)[v] = terms;
     found->open |= vi32_bits(first < end) << v * PS_F32_LANES;
 }
 
 /* Counts the boxes that lie within each radius, and finds those to open. */
-static void count_boxes(counter *c, const ps_piece_boxes *boxes, int64_t start, int size, doubt outer,
-                        doubts *found)
+static void count_boxes(counter *c, const ps_piece_boxes *boxes, int64_t start, int size,
+                        doubt outer, doubts *found)
 {
     squared_range ranges[TERMS][BOX_VECTORS];
     vf32 at_least[BOX_VECTORS] = {{0}}, at_most[BOX_VECTORS] = {{0}};
@@ -145,8 +155,8 @@ static void count_boxes(counter *c, const ps_piece_boxes *boxes, int64_t start, 
     for (uint32_t left = outer.terms; left;) {
         int term = 31 - __builtin_clz(left);
         left ^= 1u << term;
-        bound_term(c, boxes, term, (uint32_t)outer.partners[term * PS_PIECE_FAN], limit, ranges[term],
-                   found->partners[term]);
+        bound_term(c, boxes, term, (uint32_t)outer.partners[term * PS_PIECE_FAN], limit,
+                   ranges[term], found->partners[term]);
         vi32 in_reach = {0};
         for (int v = 0; v < BOX_VECTORS; v++) {
             at_least[v] = vf32_max(at_least[v], ranges[term][v].least);
@@ -157,7 +167,8 @@ static void count_boxes(counter *c, const ps_piece_boxes *boxes, int64_t start, 
         if (!vi32_bits(in_reach)) return;
     }
     tally(c, at_most, start, size, outer.first, outer.end);
-    for (int v = 0; v < BOX_VECTORS; v++) find_doubts(c, outer, v, at_least[v], at_most[v], ranges, found);
+    for (int v = 0; v < BOX_VECTORS; v++)
+        find_doubts(c, outer, v, at_least[v], at_most[v], ranges, found);
     int64_t left = c->tree->count - start;
     if (left < size * PS_PIECE_FAN) found->open &= (1u << (left + size - 1) / size) - 1;
 }
@@ -182,7 +193,8 @@ static void make_pieces(const ps_piece_tree *tree, int64_t start, int64_t stride
 }
 
 /* The squared distance to each piece of a leaf, as far as the terms in doubt tell it. */
-PS_INLINE void measure_leaf(const ps_code_point *query, const vpiece *pieces, doubt open, vf32 *worst)
+PS_INLINE void measure_leaf(const ps_code_point *query, const vpiece *pieces, doubt open,
+                            vf32 *worst)
 {
     vf32 nearest[LEAF_VECTORS];
     for (int v = 0; v < LEAF_VECTORS; v++) worst[v] = (vf32){0};
@@ -195,7 +207,8 @@ PS_INLINE void measure_leaf(const ps_code_point *query, const vpiece *pieces, do
             int other = __builtin_ctz(left) - 1, in_piece = from_query ? other : own;
             ps_code_point point = query[own + other - in_piece];
             for (int v = 0; v < LEAF_VECTORS; v++)
-                nearest[v] = vf32_min(nearest[v], squared_distance(pieces[v].points[in_piece], point));
+                nearest[v] =
+                    vf32_min(nearest[v], squared_distance(pieces[v].points[in_piece], point));
         }
         for (int v = 0; v < LEAF_VECTORS; v++) worst[v] = vf32_max(worst[v], nearest[v]);
     }
@@ -270,15 +283,17 @@ static void count_sample(counter *c, int64_t start, int64_t stride, int radius_c
         if (!c->made[slot]) make_pieces(c->tree, start, stride, c->pieces[slot]);
         c->made[slot] = true;
         vf32 distances[LEAF_VECTORS];
-        _Pragma("GCC unroll 1") for (int v = 0; v < LEAF_VECTORS; v++) {
+        ROLLED for (int v = 0; v < LEAF_VECTORS; v++) {
             const vpoint *points = c->pieces[slot][v].points;
-            distances[v] = c->pointwise
-                               ? squared_hausdorff(c->query, points, PS_PIECE_STEPS, true, 0)
-                               : squared_hausdorff(c->query, points, PS_PIECE_STEPS, true, SAMPLE_BAND);
+            distances[v] =
+                c->pointwise
+                    ? squared_hausdorff(c->query, points, PS_PIECE_STEPS, true, 0)
+                    : squared_hausdorff(c->query, points, PS_PIECE_STEPS, true, SAMPLE_BAND);
         }
         int64_t left = c->tree->count - start;
-        count_in_lanes(c, distances, left < stride * PS_PIECE_LEAF ? (left + stride - 1) / stride : left,
-                       0, radius_count);
+        count_in_lanes(c, distances,
+                       left < stride * PS_PIECE_LEAF ? (left + stride - 1) / stride : left, 0,
+                       radius_count);
         start += stride * PS_PIECE_LEAF;
     }
     collect_lanes(c, radius_count, (int32_t)stride);
@@ -287,7 +302,8 @@ static void count_sample(counter *c, int64_t start, int64_t stride, int radius_c
 static float greatest_square_within(float radius)
 {
     float square = radius * radius;
-    while (square > 0 && !(square <= FLT_MAX && sqrtf(square) <= radius)) square = nextafterf(square, 0);
+    while (square > 0 && !(square <= FLT_MAX && sqrtf(square) <= radius))
+        square = nextafterf(square, 0);
     while (square < FLT_MAX && sqrtf(nextafterf(square, FLT_MAX)) <= radius)
         square = nextafterf(square, FLT_MAX);
     return square;
@@ -307,8 +323,10 @@ static ps_status count_blocks(counter *c, ps_count_queries queries, float *limit
             c->query = queries.features[query].pieces[c->tree->piece] + 1;
             c->limits = limits + (offset - base), c->counts = counts + offset;
             int radius_count = (int)(queries.offsets[query + 1] - offset);
-            if (c->sampled) count_sample(c, start, stride, radius_count);
-            else count_block(c, start, radius_count);
+            if (c->sampled)
+                count_sample(c, start, stride, radius_count);
+            else
+                count_block(c, start, radius_count);
             if (c->steps < STEPS_BETWEEN_POLLS) continue;
             if (cancelled()) return PS_CANCELLED;
             c->steps = 0;
@@ -318,9 +336,11 @@ static ps_status count_blocks(counter *c, ps_count_queries queries, float *limit
 }
 
 ps_status PS_TARGETED(ps_count_pieces)(const ps_piece_tree *tree, ps_count_queries queries,
-                                       ps_shortcuts shortcuts, int32_t *counts, ps_cancelled cancelled)
+                                       ps_shortcuts shortcuts, int32_t *counts,
+                                       ps_cancelled cancelled)
 {
-    counter c = {.tree = tree, .sampled = shortcuts & PS_SAMPLED, .pointwise = shortcuts & PS_POINTWISE};
+    counter c = {
+        .tree = tree, .sampled = shortcuts & PS_SAMPLED, .pointwise = shortcuts & PS_POINTWISE};
     int64_t most_radii = 1;
     for (int64_t query = 0; query < queries.count; query++) {
         int64_t radii = queries.offsets[query + 1] - queries.offsets[query];
@@ -328,7 +348,8 @@ ps_status PS_TARGETED(ps_count_pieces)(const ps_piece_tree *tree, ps_count_queri
     }
     c.pieces = aligned_alloc(64, BLOCK_LEAVES * sizeof *c.pieces);
     c.lane_counts = calloc((size_t)most_radii, sizeof *c.lane_counts);
-    float *limits = malloc((size_t)(queries.offsets[queries.count] - queries.offsets[0] + 1) * sizeof *limits);
+    float *limits =
+        malloc((size_t)(queries.offsets[queries.count] - queries.offsets[0] + 1) * sizeof *limits);
     ps_status status = c.pieces && c.lane_counts && limits
                            ? count_blocks(&c, queries, limits, counts, cancelled)
                            : PS_NO_MEMORY;
@@ -341,7 +362,8 @@ ps_status PS_TARGETED(ps_count_pieces)(const ps_piece_tree *tree, ps_count_queri
 static void bound_values(const vf32 values[LEAF_VECTORS], float *least, float *greatest)
 {
     vf32 low = values[0], high = values[0];
-    for (int v = 1; v < LEAF_VECTORS; v++) low = vf32_min(low, values[v]), high = vf32_max(high, values[v]);
+    for (int v = 1; v < LEAF_VECTORS; v++)
+        low = vf32_min(low, values[v]), high = vf32_max(high, values[v]);
     float lowest = low[0], highest = high[0];
     for (int lane = 1; lane < PS_F32_LANES; lane++) {
         lowest = low[lane] < lowest ? low[lane] : lowest;
@@ -357,7 +379,8 @@ void PS_TARGETED(ps_bound_leaves)(const ps_piece_tree *tree, float (*bounds)[2][
         make_pieces(tree, start, 1, pieces);
         for (int i = 0; i < PS_PIECE_STEPS; i++) {
             vf32 x[LEAF_VECTORS], y[LEAF_VECTORS];
-            for (int v = 0; v < LEAF_VECTORS; v++) x[v] = pieces[v].points[i].x, y[v] = pieces[v].points[i].y;
+            for (int v = 0; v < LEAF_VECTORS; v++)
+                x[v] = pieces[v].points[i].x, y[v] = pieces[v].points[i].y;
             bound_values(x, &(*bounds)[0][i][0], &(*bounds)[1][i][0]);
             bound_values(y, &(*bounds)[0][i][1], &(*bounds)[1][i][1]);
         }

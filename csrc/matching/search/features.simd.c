@@ -5,8 +5,14 @@ enum { DIRECTIONS = 16, ANCHORS = PS_ENDS_SIGNATURE - DIRECTIONS };
 
 /* Well-spread directions come first, since a scan stops as soon as it can. */
 static const ps_code_point directions[DIRECTIONS / 2] = {
-    {1, 0}, {0, 1}, {0.7071f, 0.7071f}, {-0.7071f, 0.7071f},
-    {0.9238f, 0.3826f}, {-0.3826f, 0.9238f}, {0.3826f, 0.9238f}, {-0.9238f, 0.3826f},
+    {1, 0},
+    {0, 1},
+    {0.7071f, 0.7071f},
+    {-0.7071f, 0.7071f},
+    {0.9238f, 0.3826f},
+    {-0.3826f, 0.9238f},
+    {0.3826f, 0.9238f},
+    {-0.9238f, 0.3826f},
 };
 
 /* Anchors lie on two rings, at these shares of the scale's radius, to see inside the hull. */
@@ -32,7 +38,8 @@ void PS_TARGETED(ps_code_features)(ps_code_points codes, ps_features *features)
                 const vpoint *points = pieces[piece].points;
                 out->pieces[piece][0] = (ps_code_point){0, 0};
                 for (int i = 0; i < PS_PIECE_STEPS; i++)
-                    out->pieces[piece][i + 1] = (ps_code_point){points[i].x[lane], points[i].y[lane]};
+                    out->pieces[piece][i + 1] =
+                        (ps_code_point){points[i].x[lane], points[i].y[lane]};
             }
         }
     }
@@ -64,7 +71,9 @@ PS_INLINE void store_bytes(const vf32 *values, int width, int lanes, uint8_t *ro
     for (int column = 0; column < width; column += 4) {
         unsigned_words words = {0};
         for (int i = 0; i < 4; i++)
-            words |= (unsigned_words) __builtin_convertvector(clamp(values[column + i], 0, 255), vi32) << 8 * i;
+            words |=
+                (unsigned_words) __builtin_convertvector(clamp(values[column + i], 0, 255), vi32)
+                << 8 * i;
         for (int lane = 0; lane < lanes; lane++)
             memcpy(rows + lane * width + column, &(uint32_t){words[lane]}, 4);
     }
@@ -92,7 +101,8 @@ PS_INLINE void measure_ends(const code_lanes *lanes, ps_signature_scale scale, v
         if (a % 2) ring = -ring;
         ps_code_point anchor = {ring * directions[a / 2].x, ring * directions[a / 2].y};
         vf32 nearest = squared_distance(ends[0], anchor);
-        for (int i = 1; i < PS_ENDS; i++) nearest = vf32_min(nearest, squared_distance(ends[i], anchor));
+        for (int i = 1; i < PS_ENDS; i++)
+            nearest = vf32_min(nearest, squared_distance(ends[i], anchor));
         values[DIRECTIONS + a] = vf32_sqrt(nearest);
     }
 }
@@ -119,7 +129,8 @@ void PS_TARGETED(ps_code_signatures)(ps_code_points codes, ps_signature_scale sc
         measure_ends(&lanes, scale, values);
         for (int piece = 0; piece < PS_PIECES; piece++)
             measure_piece(&lanes, piece, scale.step, values + PS_ENDS_SIGNATURE + 3 * piece);
-        store_bytes(values, PS_SIGNATURE, lanes_in_use(codes.count - row), (uint8_t *)(signatures + row));
+        store_bytes(values, PS_SIGNATURE, lanes_in_use(codes.count - row),
+                    (uint8_t *)(signatures + row));
     }
 }
 

@@ -8,7 +8,8 @@
 #include "base/simd.h"
 #include "matching/search/features.h"
 
-#define UNROLLED _Pragma("GCC unroll 9")
+#define UNROLLED _Pragma("GCC unroll 16")
+#define ROLLED _Pragma("GCC unroll 1")
 
 /* A shorter chord has no direction, since its square would underflow. */
 #define SHORTEST_CHORD 1e-15f
@@ -28,7 +29,10 @@ typedef struct {
     bool on_grid;
 } code_lanes;
 
-PS_INLINE size_t point_bytes(bool on_grid) { return 2 * (on_grid ? sizeof(int16_t) : sizeof(float)); }
+PS_INLINE size_t point_bytes(bool on_grid)
+{
+    return 2 * (on_grid ? sizeof(int16_t) : sizeof(float));
+}
 
 /* A row past the end gives the last code: that fills spare lanes, and guards stored rows. */
 PS_INLINE const char *code_at(ps_code_points codes, uint64_t row)
@@ -50,7 +54,7 @@ PS_INLINE int lanes_in_use(int64_t left) { return left < PS_F32_LANES ? (int)lef
 PS_INLINE vi32 load_words(const code_lanes *lanes, size_t offset)
 {
     vi32 words = {0};
-    _Pragma("GCC unroll 16") for (int lane = 0; lane < PS_F32_LANES; lane++) {
+    UNROLLED for (int lane = 0; lane < PS_F32_LANES; lane++) {
         int32_t word;
         memcpy(&word, lanes->codes[lane] + offset, sizeof word);
         words[lane] = word;
@@ -63,7 +67,8 @@ PS_INLINE vpoint load_point(const code_lanes *lanes, int point)
     typedef uint32_t unsigned_words PS_VECTOR;
     size_t offset = (size_t)point * point_bytes(lanes->on_grid);
     vi32 words = load_words(lanes, offset);
-    if (!lanes->on_grid) return (vpoint){(vf32)words, (vf32)load_words(lanes, offset + sizeof(float))};
+    if (!lanes->on_grid)
+        return (vpoint){(vf32)words, (vf32)load_words(lanes, offset + sizeof(float))};
     vi32 x = (vi32)((unsigned_words)words << 16) >> 16, y = words >> 16;
     return (vpoint){__builtin_convertvector(x, vf32) * (1.0f / PS_GRID),
                     __builtin_convertvector(y, vf32) * (1.0f / PS_GRID)};
@@ -96,19 +101,23 @@ PS_INLINE void load_piece(const code_lanes *lanes, int index, vpiece *piece)
     }
 }
 
-PS_INLINE vf32 squared_distance(vpoint a, ps_code_point b) { return squared_norm(a.x - b.x, a.y - b.y); }
+PS_INLINE vf32 squared_distance(vpoint a, ps_code_point b)
+{
+    return squared_norm(a.x - b.x, a.y - b.y);
+}
 
 /* The squared Hausdorff distance between two sets of `count` points, which both also hold the
  * origin if `with_origin`. Points more than `band` places apart in their sets are not compared. */
 PS_INLINE vf32 squared_hausdorff(const ps_code_point *query, const vpoint *points, int count,
-                         bool with_origin, int band)
+                                 bool with_origin, int band)
 {
     vf32 to_query[PS_PIECE_STEPS], worst = {0}, far = vf32_all(__builtin_inff());
     UNROLLED for (int j = 0; j < count; j++)
         to_query[j] = with_origin && j < band ? squared_norm(points[j].x, points[j].y) : far;
     UNROLLED for (int i = 0; i < count; i++) {
         ps_code_point point = query[i];
-        vf32 to_set = with_origin && i < band ? vf32_all(point.x * point.x + point.y * point.y) : far;
+        vf32 to_set =
+            with_origin && i < band ? vf32_all(point.x * point.x + point.y * point.y) : far;
         UNROLLED for (int j = 0; j < count; j++) {
             if (i - j > band || j - i > band) continue;
             vf32 distance = squared_distance(points[j], point);
@@ -125,7 +134,8 @@ PS_INLINE vf32 piece_distance(const ps_features *query, const code_lanes *lanes,
 {
     vpiece piece;
     load_piece(lanes, index, &piece);
-    return vf32_sqrt(squared_hausdorff(query->pieces[index] + 1, piece.points, PS_PIECE_STEPS, true, PS_PIECE_STEPS));
+    const ps_code_point *own = query->pieces[index] + 1;
+    return vf32_sqrt(squared_hausdorff(own, piece.points, PS_PIECE_STEPS, true, PS_PIECE_STEPS));
 }
 
 PS_INLINE vf32 ends_distance(const ps_features *query, const code_lanes *lanes)

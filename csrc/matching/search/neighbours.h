@@ -41,8 +41,9 @@ typedef PS_LIST(ps_code_neighbour) ps_code_neighbour_list;
 /* Appends each query's k nearest codes within its radius, by distance and then id. The distance
  * is the largest of the six, or that of the ends alone. */
 PS_DECLARE_TARGETED(ps_status, ps_nearest_codes,
-                    (const ps_code_tree *tree, ps_code_queries queries, const float *radii, int64_t k,
-                     bool ends_only, ps_code_neighbour_list *found, ps_cancelled cancelled));
+                    (const ps_code_tree *tree, ps_code_queries queries, const float *radii,
+                     int64_t k, bool ends_only, ps_code_neighbour_list *found,
+                     ps_cancelled cancelled));
 
 /* Query q has the ascending radii[offsets[q]] up to radii[offsets[q + 1]], at least one. Adds to
  * `counts`, which starts zeroed, the number of codes whose ends are within each. */

@@ -159,8 +159,8 @@ static void measure_waiting(walk *w)
 }
 
 /* Finds the gaps from the query to 64 boxes, and returns a bit for each that is in reach. */
-PS_INLINE uint64_t find_gaps(const walk *w, const ps_signature_block low, const ps_signature_block high,
-                             uint8_t gaps[PS_CODE_FAN])
+PS_INLINE uint64_t find_gaps(const walk *w, const ps_signature_block low,
+                             const ps_signature_block high, uint8_t gaps[PS_CODE_FAN])
 {
     vu8 gap[VECTORS] = {{0}}, reach = (uint8_t)w->reach - (vu8){0};
     uint64_t near = 0;
@@ -169,11 +169,13 @@ PS_INLINE uint64_t find_gaps(const walk *w, const ps_signature_block low, const 
         for (int column = first; column < first + COLUMNS_BETWEEN_EXITS; column++)
             for (int v = 0; v < VECTORS; v++) {
                 vu8 value = w->signature[column];
-                gap[v] = vu8_max(gap[v], vu8_minus_or_zero(((const vu8 *)low[column])[v], value) |
-                                             vu8_minus_or_zero(value, ((const vu8 *)high[column])[v]));
+                gap[v] =
+                    vu8_max(gap[v], vu8_minus_or_zero(((const vu8 *)low[column])[v], value) |
+                                        vu8_minus_or_zero(value, ((const vu8 *)high[column])[v]));
             }
         near = 0;
-        for (int v = 0; v < VECTORS; v++) near |= vi8_bits((vi8)(gap[v] <= reach)) << v * PS_U8_LANES;
+        for (int v = 0; v < VECTORS; v++)
+            near |= vi8_bits((vi8)(gap[v] <= reach)) << v * PS_U8_LANES;
         if (!near) return 0;
     }
     for (int v = 0; v < VECTORS; v++) ((vu8 *)gaps)[v] = gap[v];
@@ -182,7 +184,8 @@ PS_INLINE uint64_t find_gaps(const walk *w, const ps_signature_block low, const 
 
 PS_INLINE void prefetch(const void *start, size_t size)
 {
-    for (size_t offset = 0; offset < size; offset += 64) __builtin_prefetch((const char *)start + offset);
+    for (size_t offset = 0; offset < size; offset += 64)
+        __builtin_prefetch((const char *)start + offset);
 }
 
 static int64_t items_on_level(const ps_code_tree *tree, int level)
@@ -198,8 +201,9 @@ PS_INLINE ps_status open_block(walk *w, int level, int32_t block)
     const ps_code_tree *tree = w->tree;
     const ps_signature_boxes *boxes = level == GROUP ? tree->groups : tree->leaves;
     uint8_t gaps[PS_CODE_FAN];
-    uint64_t near = level == CODE ? find_gaps(w, tree->signatures[block], tree->signatures[block], gaps)
-                                  : find_gaps(w, boxes[block].low, boxes[block].high, gaps);
+    uint64_t near = level == CODE
+                        ? find_gaps(w, tree->signatures[block], tree->signatures[block], gaps)
+                        : find_gaps(w, boxes[block].low, boxes[block].high, gaps);
     if (!near) return PS_OK;
     int64_t present = items_on_level(tree, level) - (int64_t)block * PS_CODE_FAN;
     if (present < PS_CODE_FAN) near &= ((uint64_t)1 << present) - 1;
@@ -229,7 +233,8 @@ PS_INLINE ps_status empty_list(walk *w, int gap, int level)
         look_ahead(w, level, index);
         if (level == CODE) {
             ps_code_points codes = w->tree->codes;
-            prefetch(code_at(codes, (uint64_t)taken.item), PS_POINTS_A_CODE * point_bytes(codes.on_grid));
+            prefetch(code_at(codes, (uint64_t)taken.item),
+                     PS_POINTS_A_CODE * point_bytes(codes.on_grid));
             w->for_ends.rows[w->for_ends.count] = taken.item;
             if (++w->for_ends.count == PS_F32_LANES) measure_ends(w);
         } else {

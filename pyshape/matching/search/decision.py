@@ -185,7 +185,7 @@ class Search:
         return pairs.at_least(bounds)
 
     def verified(self, pairs: Pairs, likely: Array, log10_eps: float) -> Pairs:
-        """The meaningful pairs, with exact counts. The unlikely are first tried at smaller radii."""
+        """The meaningful pairs, with exact counts. The unlikely are first tried nearer in."""
         radii = pairs.distance.copy()
         enough = self.far_enough(pairs.where(~likely), log10_eps, Effort.ESTIMATE)
         radii[~likely] = np.minimum(radii[~likely], enough)
