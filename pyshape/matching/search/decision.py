@@ -127,12 +127,12 @@ class Search:
         """
         queries, slack, settled = np.arange(len(self.points)), ESTIMATE_SLACK, []
         while len(queries):
-            pairs, likely = self.shortlist(queries, log10_eps + slack, most)
+            pairs, likely = self.shortlist(queries, log10_eps, slack, most)
             doubted, listed = pairs.where(~likely), np.bincount(pairs.query)
             # Where even the nearest code is in doubt, a cheaper count from below may do.
-            alone = ~likely & (pairs.ranks() == 0)
+            alone = ~likely & (pairs.ranks() == 0) & self.possible(pairs, log10_eps)
             pairs.counts[alone] = self.raised_from_below(pairs.where(alone), log10_eps).counts
-            possible = self.log10_nfa(pairs.query, pairs.counts) <= log10_eps
+            possible = self.possible(pairs, log10_eps)
             pairs = self.verified(pairs.where(possible), likely[possible], log10_eps)
             confirmed = np.bincount(pairs.query, minlength=len(self.points))
             queries = doubted.query[confirmed[doubted.query] == listed[doubted.query]]
@@ -141,8 +141,10 @@ class Search:
         pairs = _joined(settled)
         return pairs, self.log10_nfa(pairs.query, pairs.counts)
 
-    def shortlist(self, queries: Array, log10_limit: float, most: int) -> tuple[Pairs, Array]:
-        """Each query's codes while their NFA is estimated within the limit, and then one more.
+    def shortlist(
+        self, queries: Array, log10_eps: float, slack: float, most: int
+    ) -> tuple[Pairs, Array]:
+        """Each query's codes while their NFA is estimated within `slack` of eps, then one more.
 
         Also tells the former from the latter. The counts of the ends are exact.
         """
@@ -153,9 +155,15 @@ class Search:
             # A pair's code and each nearer one are within its distance in every feature.
             ranks = pairs.ranks()
             pairs = pairs.at_least(ranks[:, None] + 1)
-            rough = self.counts(pairs.query, pairs.distance, Effort.ESTIMATE, with_ends=True)
+            possible, rough = self.possible(pairs, log10_eps), pairs.counts.copy()
+            rough[possible] = self.counts(
+                pairs.query[possible], pairs.distance[possible], Effort.ESTIMATE, with_ends=True
+            )
             pairs.counts[:, PIECES] = rough[:, PIECES]
-            likely = self.log10_nfa(pairs.query, np.maximum(rough, pairs.counts)) <= log10_limit
+            likely = (
+                self.log10_nfa(pairs.query, np.maximum(rough, pairs.counts)) <= log10_eps + slack
+            )
+            likely &= possible
             leading = np.full(len(self.points), k)
             np.minimum.at(leading, pairs.query[~likely], ranks[~likely])
             again = (leading == k) & (k < np.minimum(most, self.sizes))
@@ -166,6 +174,10 @@ class Search:
         pairs = _joined(lists)
         order = np.argsort(pairs.query, kind="stable")
         return pairs.where(order), np.concatenate(estimates)[order]
+
+    def possible(self, pairs: Pairs, log10_eps: float) -> Array:
+        """Which pairs' counts so far leave their NFA within eps."""
+        return self.log10_nfa(pairs.query, pairs.counts) <= log10_eps
 
     def far_enough(self, pairs: Pairs, log10_eps: float, effort: Effort) -> Array:
         """Radii below the pairs' distances whose counts should put them above eps, or infinity."""
@@ -193,11 +205,11 @@ class Search:
         follows = np.flatnonzero(pairs.ranks())
         radii[follows] = np.maximum(radii[follows], pairs.distance[follows - 1])
         pairs = pairs.at_least(self.counts(pairs.query, radii, Effort.EXACT, with_ends=False))
-        unsure = (radii < pairs.distance) & (self.log10_nfa(pairs.query, pairs.counts) <= log10_eps)
+        unsure = (radii < pairs.distance) & self.possible(pairs, log10_eps)
         again = pairs.where(unsure)
         exact = self.counts(again.query, again.distance, Effort.EXACT, with_ends=False)
         pairs.counts[unsure] = again.at_least(exact).counts
-        return pairs.where(self.log10_nfa(pairs.query, pairs.counts) <= log10_eps)
+        return pairs.where(self.possible(pairs, log10_eps))
 
     def radii(self, log10_eps: float) -> Array:
         """For each query, the least float32 distance whose NFA is above eps, or infinity."""
