@@ -5,6 +5,9 @@ from .base.outlines import read_outlines as read_outlines
 from .detection.annotations import Annotations as Annotations
 from .detection.annotations import read_annotations as read_annotations
 from .detection.annotations import write_annotations as write_annotations
+from .detection.chains import link_edges as link_edges
+from .detection.detections import Detections as Detections
+from .detection.detector import FragmentDetector as FragmentDetector
 from .detection.edges.boundaries import edge_map as edge_map
 from .detection.evaluation import Evaluation as Evaluation
 from .detection.evaluation import evaluate as evaluate
@@ -20,6 +23,7 @@ from .kernels.neighbours import Neighbours as Neighbours
 from .kernels.neighbours import nearest as nearest
 from .kernels.shape_contexts import chi2_matrix as chi2_matrix
 from .kernels.shape_contexts import shape_context as shape_context
+from .detection.synthetic import synthetic_scenes as synthetic_scenes
 from .matching.boundaries import Boundaries as Boundaries
 from .matching.boundaries import meaningful_boundaries as meaningful_boundaries
 from .matching.boundaries import rate_boundaries as rate_boundaries

@@ -1,6 +1,10 @@
 from .curves import curve_area as curve_area
 from .curves import curve_length as curve_length
 from .curves import resample_curve as resample_curve
+from .detection import edge_grid as edge_grid
+from .detection import group_boxes as group_boxes
+from .detection import link_edges as link_edges
+from .detection import match_in_box as match_in_box
 from .edges import edge_map as edge_map
 from .kernels import chi2_matrix as chi2_matrix
 from .kernels import directed_hausdorff as directed_hausdorff

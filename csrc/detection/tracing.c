@@ -1,0 +1,91 @@
+/* Thins an edge map and clears its junctions, which leaves simple paths and loops to follow. */
+#include "detection/linking.h"
+#include "detection/thinning.h"
+
+enum { SHORTEST_PIECE = 3 }; /* pixels; less has no direction, and is mostly a spur */
+
+typedef PS_LIST(int32_t) pixel_list;
+
+static ps_status fill_grid(ps_edge_grid *grid, const uint8_t *strengths, int32_t height,
+                           pixel_list *edges)
+{
+    int32_t width = grid->stride - 2;
+    for (int32_t y = 0; y < height; y++) {
+        int32_t start = (y + 1) * grid->stride + 1;
+        memcpy(grid->pixels + start, strengths + (size_t)y * (size_t)width, (size_t)width);
+        PS_TRY(PS_RESERVE(*edges, width));
+        size_t count = edges->count;
+        for (int32_t at = start; at < start + width; at++) {
+            edges->items[count] = at;
+            count += grid->pixels[at] != 0;
+        }
+        edges->count = count;
+    }
+    return PS_OK;
+}
+
+static int degree(const ps_edge_grid *grid, int32_t at)
+{
+    return __builtin_popcount(ps_edge_neighbours(grid, at));
+}
+
+static ps_status clear_junctions(ps_edge_grid *grid, const pixel_list *edges,
+                                 ps_cancelled cancelled)
+{
+    enum { LINE = 1, JUNCTION };
+    for (size_t i = 0; i < edges->count; i++) {
+        if ((i + 1) % PS_PIXELS_PER_POLL == 0 && cancelled()) return PS_CANCELLED;
+        int32_t at = edges->items[i];
+        if (grid->pixels[at]) grid->pixels[at] = degree(grid, at) > 2 ? JUNCTION : LINE;
+    }
+    for (size_t i = 0; i < edges->count; i++) grid->pixels[edges->items[i]] &= LINE;
+    return PS_OK;
+}
+
+/* Moves the run that starts at `at` from the grid to `pieces`. */
+static ps_status follow(ps_edge_grid *grid, int32_t at, bool closed, ps_curve_list *pieces)
+{
+    size_t start = pieces->points.count;
+    for (;;) {
+        PS_TRY(PS_APPEND(pieces->points, (ps_point){at % grid->stride - 1, at / grid->stride - 1}));
+        grid->pixels[at] = 0;
+        unsigned neighbours = ps_edge_neighbours(grid, at);
+        if (!neighbours) break;
+        at += grid->around[__builtin_ctz(neighbours)];
+    }
+    if (pieces->points.count - start >= SHORTEST_PIECE) return ps_end_curve(pieces, closed);
+    pieces->points.count = start;
+    return PS_OK;
+}
+
+static ps_status trace(ps_edge_grid *grid, const pixel_list *edges, ps_curve_list *pieces,
+                       ps_cancelled cancelled)
+{
+    PS_TRY(ps_thin_edges(grid, edges->items, edges->count, cancelled));
+    PS_TRY(clear_junctions(grid, edges, cancelled));
+    /* Paths go first, from one of their ends; what remains is loops. */
+    for (int closed = 0; closed < 2; closed++)
+        for (size_t i = 0; i < edges->count; i++) {
+            if ((i + 1) % PS_PIXELS_PER_POLL == 0 && cancelled()) return PS_CANCELLED;
+            int32_t at = edges->items[i];
+            if (grid->pixels[at] && (closed || degree(grid, at) < 2))
+                PS_TRY(follow(grid, at, closed, pieces));
+        }
+    return PS_OK;
+}
+
+ps_status ps_trace_edges(const uint8_t *strengths, int64_t height, int64_t width,
+                         ps_curve_list *pieces, ps_cancelled cancelled)
+{
+    if (height + 2 > INT32_MAX / (width + 2)) return PS_TOO_LARGE;
+    int32_t row = (int32_t)width + 2, size = row * ((int32_t)height + 2);
+    ps_edge_grid grid = {calloc((size_t)size, 1), row, size,
+                         {1, row + 1, row, row - 1, -1, -row - 1, -row, -row + 1}};
+    pixel_list edges = {0};
+    ps_status status =
+        grid.pixels ? fill_grid(&grid, strengths, (int32_t)height, &edges) : PS_NO_MEMORY;
+    if (status == PS_OK) status = trace(&grid, &edges, pieces, cancelled);
+    free(grid.pixels);
+    free(edges.items);
+    return status;
+}

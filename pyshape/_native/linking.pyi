@@ -1,0 +1,3 @@
+from ..base.arguments import Array
+
+def link(strengths: Array) -> tuple[Array, Array, Array]: ...

@@ -1,0 +1,26 @@
+# distutils: sources = csrc/detection/thinning.c csrc/detection/tracing.c csrc/detection/joining.c
+"""Edge linking."""
+
+from libc.stdint cimport int64_t, uint8_t
+
+from pyshape._native.core cimport (
+    CurveList, PS_OK, check, interrupted, ps_cancelled, ps_curve_list, ps_status
+)
+
+
+cdef extern from "detection/linking.h" nogil:
+    ps_status ps_trace_edges(const uint8_t *, int64_t, int64_t, ps_curve_list *, ps_cancelled)
+    ps_status ps_join_pieces(const ps_curve_list *, int64_t, int64_t, ps_curve_list *, ps_cancelled)
+
+
+def link(const uint8_t[:, ::1] strengths):
+    """The points, offsets and closed flags of the chains through the non-zero pixels."""
+    cdef CurveList pieces = CurveList(), chains = CurveList()
+    cdef int64_t height = strengths.shape[0], width = strengths.shape[1]
+    cdef ps_status status
+    with nogil:
+        status = ps_trace_edges(&strengths[0, 0], height, width, &pieces.c, interrupted)
+        if status == PS_OK:
+            status = ps_join_pieces(&pieces.c, height, width, &chains.c, interrupted)
+    check(status)
+    return chains.arrays()
