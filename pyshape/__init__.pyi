@@ -13,6 +13,7 @@ from .detection.evaluation import Evaluation as Evaluation
 from .detection.evaluation import evaluate as evaluate
 from .detection.results import read_detections as read_detections
 from .detection.results import write_detections as write_detections
+from .detection.synthetic import synthetic_scenes as synthetic_scenes
 from .kernels.distances import Witness as Witness
 from .kernels.distances import hausdorff as hausdorff
 from .kernels.distances import hausdorff_matrix as hausdorff_matrix
@@ -23,7 +24,6 @@ from .kernels.neighbours import Neighbours as Neighbours
 from .kernels.neighbours import nearest as nearest
 from .kernels.shape_contexts import chi2_matrix as chi2_matrix
 from .kernels.shape_contexts import shape_context as shape_context
-from .detection.synthetic import synthetic_scenes as synthetic_scenes
 from .matching.boundaries import Boundaries as Boundaries
 from .matching.boundaries import meaningful_boundaries as meaningful_boundaries
 from .matching.boundaries import rate_boundaries as rate_boundaries

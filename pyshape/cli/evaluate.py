@@ -1,18 +1,31 @@
 """`pyshape evaluate`."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ..base.files import open_input
 from ..base.plotting import check_picture
 from ..detection import evaluation
-from ..detection.annotations import read_annotations
+from ..detection.annotations import Annotations, read_annotations
 from ..detection.evaluation import ClassEvaluation, Evaluation
-from ..detection.results import read_detections
+from ..detection.results import HasDetections, read_detections
 from .datasets import data_set_options
-from .output import POSITIVE, echo, json_option, plot_option, print_json, print_table
+from .output import (
+    POSITIVE,
+    echo,
+    json_option,
+    plot_option,
+    print_json,
+    print_table,
+    progress,
+    workers_option,
+)
+
+MODEL_SIGNATURE = b"PK"  # a model file is a ZIP archive
 
 
 @click.command()
@@ -32,6 +45,7 @@ from .output import POSITIVE, echo, json_option, plot_option, print_json, print_
 @data_set_options("val, or else test")
 @json_option
 @plot_option
+@workers_option
 def evaluate(
     source: Path,
     data: Path,
@@ -42,6 +56,7 @@ def evaluate(
     form: str | None,
     as_json: bool,
     plot: Path | None,
+    workers: int,
 ) -> None:
     """Measure a model, or a file of detections, against the annotations in DATA.
 
@@ -51,7 +66,7 @@ def evaluate(
         raise click.BadParameter(f"{iou} is above 1", param_hint="'--iou'")
     annotations = read_annotations(data, split or ("val", "test"), images=images, form=form)
     check_picture(plot, [source, *annotations.files])
-    result = evaluation.evaluate(annotations, read_detections(source, annotations), iou)
+    result = evaluation.evaluate(annotations, _detections(source, annotations, workers), iou)
     if as_json:
         print_json(_record(result, fppi) | {"split": annotations.split})
     else:
@@ -60,6 +75,23 @@ def evaluate(
         _print(result, fppi)
     if plot:
         result.plot(plot)
+
+
+def _detections(source: Path, annotations: Annotations, workers: int) -> Iterable[HasDetections]:
+    if not _is_model(source):
+        return read_detections(source, annotations)
+    from ..detection.detector import FragmentDetector
+
+    detector = FragmentDetector.load(source, workers=workers)
+    found = detector.predict_iter(annotations.images, fppi=None)
+    return progress(found, "Detecting", len(annotations))
+
+
+def _is_model(source: Path) -> bool:
+    if not source.is_file():  # a pipe can be read only once
+        return False
+    with open_input(source) as file:
+        return file.read(len(MODEL_SIGNATURE)) == MODEL_SIGNATURE
 
 
 def _figures(result: Evaluation | ClassEvaluation, rates: tuple[float, ...]) -> dict[str, Any]:

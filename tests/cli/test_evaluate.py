@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
-from pyshape import read_image
+import pyshape as ps
 from pyshape.cli.main import main
 
 OBJECT = {"id": 0, "image_id": 0, "category_id": 0, "bbox": [0, 0, 10, 10]}
@@ -38,7 +39,7 @@ def test_table_and_picture():
     result = run("found.json . --plot curves.png")
     row = ["$\\mug$\\x1b[2J", "1", "1", "100.0%", "100.0%", "1.000"]
     assert (result.stdout.splitlines()[2].split(), result.stderr) == (row, "")
-    assert read_image("curves.png").std() > 0
+    assert ps.read_image("curves.png").std() > 0
 
 
 @pytest.mark.parametrize(
@@ -54,3 +55,17 @@ def test_failures(line, status, cause):
     result = run(line)
     assert result.exit_code == status
     assert cause in result.stderr.splitlines()[-1]
+
+
+def test_a_model_scores_as_its_detections_do():
+    detector = ps.FragmentDetector(rescore=False).fit(*ps.synthetic_scenes(8))
+    detector.save("model")
+    scenes, boxes, labels = ps.synthetic_scenes(3, seed=1)
+    paths = [f"{number}.png" for number in range(3)]
+    for scene, path in zip(scenes, paths, strict=True):
+        Image.fromarray(scene).save(path)
+    ps.write_annotations("scenes.json", ps.Annotations(paths, boxes, labels))
+    ps.write_detections("found.csv", paths, detector.predict(paths, fppi=None))
+    by_model, by_file = (run(f"{name} scenes.json --json") for name in ("model", "found.csv"))
+    assert by_model.stdout == by_file.stdout
+    assert json.loads(by_model.stdout)["ap"] > 0.5
