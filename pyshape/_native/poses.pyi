@@ -1,6 +1,10 @@
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..base.arguments import Array
+
+HYPOTHESIS: np.dtype[np.void]
 
 class Pair:
     def __init__(
@@ -15,5 +19,5 @@ class Pair:
     def refine(
         self, hypothesis: Array, freedom: int, noise: float
     ) -> tuple[Array, float, float, float]: ...
-    def retest(self, hypothesis: Array) -> Array: ...
+    def retest(self, hypotheses: Array) -> Array: ...
     def claim(self, hypothesis: Array) -> None: ...

@@ -56,7 +56,7 @@ cdef ps_landmarks view_landmarks(object level) except *:
 cdef class Pair:
     """A query's landmarks and a scene's edge points, with the edges claimed so far.
 
-    Methods take a hypothesis as an array of one `HYPOTHESIS`, and return a new one.
+    Hypotheses are arrays of `HYPOTHESIS`, which methods never change.
     """
 
     cdef ps_pair c
@@ -94,12 +94,14 @@ cdef class Pair:
         check(status)
         return refined, round.inliers, round.variance, round.misfit
 
-    def retest(self, hypothesis):
-        tested = hypothesis.copy()
+    def retest(self, hypotheses):
+        tested = hypotheses.copy()
         cdef ps_hypothesis *out = first_of(tested)
-        with nogil:
-            status = ps_retest(&self.c, out)
-        check(status)
+        cdef Py_ssize_t i
+        for i in range(len(tested)):
+            with nogil:
+                status = ps_retest(&self.c, out + i)
+            check(status)
         return tested
 
     def claim(self, hypothesis):

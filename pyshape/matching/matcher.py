@@ -18,12 +18,12 @@ from ..base.parallel import parallel_map, worker_count
 from .coding.frames import Coding
 from .instances.options import Demands
 from .instances.seeds import propose_seeds
-from .instances.verification import SEEDS_AT_ONCE, Verifier
+from .instances.verification import Verifier
 from .query import Query, QueryLike, prepare_query
 from .result import MatchResult, why_none
 from .scene import Scene, prepare_scene, read_with_source
 
-SEEDED_SHARE = 0.25  # of a large scene's codes, whose seeds are tried at once
+SEEDED_SHARE = 0.25  # of a large scene's codes, whose seeds are tried in any case
 
 Range = tuple[float, float]
 Label = str | int
@@ -202,8 +202,8 @@ def _match_pair(
     instances, best_log10_nfa = [], math.inf
     if len(query.codes) and len(query.points) and len(scene.codes):
         verifier = Verifier(query, scene.edges, scene.shape, len(scene.codes), demands)
-        at_once = max(SEEDS_AT_ONCE, int(SEEDED_SHARE * len(scene.codes)))
-        verifier.try_all(propose_seeds(query, scene, demands), at_once)
+        seeds = propose_seeds(query, scene, demands)
+        verifier.try_all(seeds, at_least=int(SEEDED_SHARE * len(scene.codes)))
         instances, best_log10_nfa = verifier.instances, verifier.best_log10_nfa
     reason = None if instances else why_none(query, "the scene", len(scene.codes), best_log10_nfa)
     if len(query.codes) and not scene.boundary_count:

@@ -15,7 +15,7 @@ from .seeds import Seeds
 
 MODEL_NAMES = {freedom: name for name, freedom in MODELS.items()}
 PIECE_ERROR = 0.15  # of a frame's size: a seed that the transform meets this well supports it
-MOST_PIECES = 60  # enough for a picture
+MOST_PIECES, PIECE_SPACING = 100, 16  # enough for a picture, and the pixels between their centres
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +98,9 @@ def _pieces(working: Array, query: Query, seeds: Seeds) -> Curves:
     centres = project(working, query.codes.frames[seeds.query_code, :, 2])
     sizes = np.linalg.norm(frames[:, :, :2], axis=(1, 2))
     agree = np.linalg.norm(centres - frames[:, :, 2], axis=1) < PIECE_ERROR * sizes
-    chosen = seeds[np.flatnonzero(agree)[:MOST_PIECES]]
+    agreeing = np.flatnonzero(agree)  # the largest in each place, to show the whole of the match
+    agreeing = agreeing[np.argsort(-sizes[agreeing], kind="stable")]
+    places = (frames[agreeing, :, 2] // PIECE_SPACING) @ [1, 1j]
+    chosen = seeds[agreeing[np.sort(np.unique(places, return_index=True)[1])[:MOST_PIECES]]]
     codes = replace(query.codes[chosen.query_code], frames=chosen.scene_frames)
     return as_curves("pieces", codes.in_image())

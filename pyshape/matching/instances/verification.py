@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._native.poses import Pair
+from ..._native.poses import HYPOTHESIS, Pair
 from ...base.arguments import Array
 from ..query import Query
 from .edges import EdgePoints
@@ -53,43 +53,45 @@ class Verifier:
         self._needed = math.log10(demands.eps) - self.log10_tests
         low, high = query.bounds
         self._pair = Pair(query.landmarks, edges, low, high, query.to_work[0, 0])
-        self._accepted: list[Array] = []  # their working transforms
+        self._accepted = np.empty(0, HYPOTHESIS)
 
-    def try_all(self, seeds: Seeds, at_once: int = SEEDS_AT_ONCE) -> None:
+    def try_all(self, seeds: Seeds, at_least: int = 0) -> None:
         """Try the most promising seeds, and further ones for as long as they pay."""
-        for start in range(0, len(seeds), at_once):
-            before = len(self.instances)
-            self._try(seeds[start : start + at_once])
-            if len(self.instances) - before < CROWD:
+        for start in range(0, len(seeds), SEEDS_AT_ONCE):
+            before, end = len(self.instances), start + SEEDS_AT_ONCE
+            self._try(seeds[start:end])
+            if end >= at_least and len(self.instances) - before < CROWD:
                 break
         self.instances.sort(key=lambda instance: instance.log10_nfa)
 
     def _try(self, seeds: Seeds) -> None:
         frames = np.stack([self._query.codes.frames[seeds.query_code], seeds.scene_frames], axis=1)
-        grown = self._pair.grow(frames)
-        grown = grown[grown["log10_chance"] < HOPELESS]
-        if len(grown):
-            grown = grown[self._demands.allow(self._linear(grown), rough=True)]
-        for transform in self._accepted:
-            grown = self._others(grown, transform, SAME_OCCURRENCE)
+        grown = _ranked(self._pair.grow(frames))
+        grown = grown[self._demands.allow(self._linear(grown), rough=True)]
         failures = 0
         while len(grown) and failures < MOST_FAILURES:
-            grown = grown[np.argsort(grown["log10_chance"], kind="stable")]
-            promise = grown["log10_chance"][0]
-            tried_one = failures or self.instances  # the best is always refined, for its NFA
-            if tried_one and promise > self._needed + REFINEMENT_GAIN:
+            refined_one = failures or self.instances  # the best always is, for the NFA seen
+            if refined_one and grown["log10_chance"][0] > self._needed + REFINEMENT_GAIN:
                 return
-            if self._accepted:  # its edges may have been claimed since
-                grown[:1] = self._pair.retest(grown[:1])
-                if grown["log10_chance"][0] > RIVAL_EVIDENCE * promise:
-                    grown = grown[grown["log10_chance"] < HOPELESS]
-                    continue
             rivals, grown = self._split_rivals(grown)
             winner = self._winner(rivals)
             failures = 0 if winner is not None else failures + 1
             if winner is not None:
                 self._accept(winner, seeds)
-                grown = self._others(grown, self._accepted[-1], SAME_OCCURRENCE)
+                grown = self._others(grown, matrices(winner)[0], SAME_OCCURRENCE)
+            if self.instances:
+                grown = self._without_explained(grown)
+
+    def _without_explained(self, grown: Array) -> Array:
+        """Test the leaders again, ever more at once, until the first has kept its evidence."""
+        count = 1
+        while len(grown):
+            promise = grown["log10_chance"][0]
+            grown[:count] = self._pair.retest(grown[:count])
+            if grown["log10_chance"][0] <= RIVAL_EVIDENCE * promise:
+                break
+            grown, count = _ranked(grown), 2 * count
+        return grown
 
     def _split_rivals(self, grown: Array) -> tuple[list[Array], Array]:
         """The distinct poses that compete with the first for one place, and all the others."""
@@ -117,9 +119,11 @@ class Verifier:
 
     def _accept(self, hypothesis: Array, seeds: Seeds) -> None:
         self._pair.claim(hypothesis)
-        self._accepted.append(matrices(hypothesis)[0])
-        log10_nfa = self.log10_tests + hypothesis["log10_chance"].item()
-        self.instances.append(describe(hypothesis, log10_nfa, self._query, seeds, self._shape))
+        others = self._others(self._accepted, matrices(hypothesis)[0], SAME_OCCURRENCE)
+        if len(others) == len(self._accepted):
+            self._accepted = np.concatenate([others, hypothesis])
+            log10_nfa = self.log10_tests + hypothesis["log10_chance"].item()
+            self.instances.append(describe(hypothesis, log10_nfa, self._query, seeds, self._shape))
 
     def _linear(self, hypotheses: Array) -> Array:
         at_centre = linear_part(matrices(hypotheses), self._query.axes[:2, 2])
@@ -137,3 +141,10 @@ class Verifier:
 
     def _others(self, hypotheses: Array, transform: Array, gap: float) -> Array:
         return hypotheses[~(self._gaps(hypotheses, transform).mean(axis=1) < gap)]
+
+
+def _ranked(hypotheses: Array) -> Array:
+    """Those with some hope, the best first."""
+    chances = hypotheses["log10_chance"]
+    order = np.argsort(chances, kind="stable")
+    return hypotheses[order[chances[order] < HOPELESS]]
