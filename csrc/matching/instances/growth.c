@@ -12,6 +12,7 @@ static const double LEAST_INLIERS = 3;    /* fewer fix no pose */
 static const double ALL_REACHED = 0.9;    /* of the landmarks, probed once the pose is firm */
 static const double SHARP_ENOUGH = 0.7;   /* of the best share seen; a level below it is blurred */
 static const double FIRST_WANTED = 20, MORE_WANTED = 1.3, MOST_WANTED = 150; /* landmarks a round */
+static const double FRONTAL_TILT = 1.5;   /* what a wrong choice among plain arcs adds */
 enum { MOST_WHOLE_ROUNDS = 3 };           /* that cover all of the query */
 
 /* A photo gives hundreds of seeds for one pose. A few are grown, in case the first got stuck. */
@@ -102,29 +103,40 @@ static ps_status widen(grower *g, ps_view view, double radius)
 /* Refinement may find that a similarity is enough, so for now the pose pays only for that. */
 static ps_status sharpen(grower *g, int octave, ps_hypothesis *best)
 {
-    for (; octave >= 0; octave--) {
+    for (bool improved = false; octave >= 0; octave--) {
         ps_view view = ps_view_at(g->pair, &g->fit.pose, octave);
         PS_TRY(try_round(g, view, INFINITY, MOST_WANTED));
         if (!g->alive) break;
         ps_hypothesis next = {.pose = g->fit.pose, .octave = (int16_t)octave, .freedom = PS_SIMILARITY};
         PS_TRY(ps_weigh_evidence(view, &next.pose, next.freedom, &g->room.sample, &next.evidence));
-        if (next.evidence.log10_chance < best->evidence.log10_chance) *best = next;
-        if (next.evidence.seen >= SHARP_ENOUGH * best->evidence.seen) best->finest_octave = next.octave;
+        if (next.evidence.log10_chance < best->evidence.log10_chance) *best = next, improved = true;
+        if (improved && next.evidence.seen >= SHARP_ENOUGH * best->evidence.seen) best->finest_octave = next.octave;
     }
     return PS_OK;
 }
 
-static ps_status grow(grower *g, const ps_code_pair *seed, ps_hypothesis *best)
+static ps_status grow(grower *g, const ps_code_pair *seed, ps_model model, ps_hypothesis *best)
 {
+    const ps_pose pose = pose_of(g->pair, seed);
     const ps_point x_axis = column(seed->query, 0), y_axis = column(seed->query, 1);
     const double seed_radius = frame_radius(seed->scene);
-    const int octave = first_octave(g->pair, &best->pose, seed_radius);
-    const ps_view view = ps_view_at(g->pair, &best->pose, octave);
-    g->fit = (ps_fit){.pose = best->pose, .model = PS_PROJECTIVE, .noise = ROUGH_NOISE,
-                      .same_polarity = 0.5};
+    const int octave = first_octave(g->pair, &pose, seed_radius);
+    const ps_view view = ps_view_at(g->pair, &pose, octave);
+    g->fit = (ps_fit){.pose = pose, .model = model, .noise = ROUGH_NOISE, .same_polarity = 0.5};
+    ps_take_step(&g->fit, (double[PS_PARAMETERS]){0});
     ps_trust_pose(&g->fit, x_axis, y_axis, SEED_ERROR * seed_radius + view.scene->pixel / 2);
     PS_TRY(widen(g, view, fmax(ps_norm(x_axis), ps_norm(y_axis))));
     return g->alive ? sharpen(g, octave, best) : PS_OK;
+}
+
+/* A plain arc says little about its tilt, and a free fit may then stray to a neighbour's edge. So
+ * a seed that fails, and that could be a view from straight ahead, gets a second try as one. */
+static ps_status grow_both_ways(grower *g, const ps_code_pair *seed, ps_hypothesis *best)
+{
+    const bool frontal = ps_tilts_less(&best->pose, FRONTAL_TILT);
+    PS_TRY(grow(g, seed, PS_PROJECTIVE, best));
+    if (!frontal || best->evidence.log10_chance < SURE_LOG10_CHANCE) return PS_OK;
+    return grow(g, seed, PS_SIMILARITY, best);
 }
 
 static bool agrees(const ps_pose *pose, const ps_code_pair *seed, double tolerance)
@@ -158,7 +170,7 @@ ps_status ps_grow_seeds(const ps_pair *pair, const ps_code_pair *seeds, int64_t 
         ps_hypothesis *hypothesis = &hypotheses[i];
         *hypothesis = (ps_hypothesis){.pose = pose_of(pair, &seeds[i])};
         if (ps_is_plausible(&hypothesis->pose) && !is_known(sure, sure_count, &seeds[i]))
-            status = grow(&g, &seeds[i], hypothesis);
+            status = grow_both_ways(&g, &seeds[i], hypothesis);
         if (hypothesis->evidence.log10_chance < SURE_LOG10_CHANCE && sure_count < MOST_REMEMBERED)
             sure[sure_count++] = &hypothesis->pose;
         if (i % SEEDS_PER_POLL == SEEDS_PER_POLL - 1 && cancelled()) status = PS_CANCELLED;

@@ -15,12 +15,16 @@ ps_point ps_project(const ps_pose *pose, ps_point point)
 }
 
 /* The squared entries of a 2 x 2 matrix, over its determinant, sum to tilt + 1 / tilt. */
-bool ps_is_plausible(const ps_pose *pose)
+bool ps_tilts_less(const ps_pose *pose, double tilt)
 {
     const double *h = pose->h;
     ps_point top = {h[0] - h[2] * h[6], h[1] - h[2] * h[7]}, bottom = {h[3] - h[5] * h[6], h[4] - h[5] * h[7]};
-    return ps_dot(top, top) + ps_dot(bottom, bottom) < (MOST_TILT + 1 / MOST_TILT) * fabs(ps_determinant(pose)) &&
-           fabs(h[6]) + fabs(h[7]) < MOST_PERSPECTIVE;
+    return ps_dot(top, top) + ps_dot(bottom, bottom) < (tilt + 1 / tilt) * fabs(ps_determinant(pose));
+}
+
+bool ps_is_plausible(const ps_pose *pose)
+{
+    return ps_tilts_less(pose, MOST_TILT) && fabs(pose->h[6]) + fabs(pose->h[7]) < MOST_PERSPECTIVE;
 }
 
 ps_view ps_view_at(const ps_pair *pair, const ps_pose *pose, int octave)

@@ -54,6 +54,9 @@ static inline double ps_zoom(const ps_pose *pose) { return sqrt(fabs(ps_determin
 
 ps_point ps_project(const ps_pose *pose, ps_point point);
 
+/* Whether the pose stretches its centre less than `tilt` times as much one way as the other. */
+bool ps_tilts_less(const ps_pose *pose, double tilt);
+
 /* False for a pose that no camera gives: squashed flat, or with the horizon across the centre. */
 bool ps_is_plausible(const ps_pose *pose);
 
