@@ -8,9 +8,10 @@
 #include "kernels/selection.h"
 
 enum {
-    QUERIES_WORTH_TREES = 24, /* preparing a row costs about as many exact distances */
-    WIDEST = 1 << 16,         /* past this, the rounding margins swallow the bounds */
-    SPREAD_SAMPLE = 32,       /* rows that choose a node's axis */
+    QUERIES_WORTH_FLOATS = 8,  /* normalising a row costs about as many exact distances */
+    QUERIES_WORTH_TREES = 200, /* placing it in a tree, about as many distances in floats */
+    WIDEST = 1 << 16,          /* past this, the rounding margins swallow the bounds */
+    SPREAD_SAMPLE = 32,        /* rows that choose a node's axis */
     CACHE_LINE = 64
 };
 
@@ -100,6 +101,9 @@ static void fill_codes(const builder *build, const ps_node *leaf)
     const ps_database *database = build->database;
     int64_t pairs = ps_code_pairs(database->rows.width);
     ps_code_line *lines = database->codes + leaf->block * (1 + pairs);
+    for (int slot = 0; slot < leaf->count; slot++)
+        __builtin_prefetch(build->codes +
+                           database->order[leaf->first + slot] * database->embedding.padded_width);
     for (int slot = 0; slot < PS_LEAF_ROWS; slot++) {
         int64_t row = database->order[leaf->first + (slot < leaf->count ? slot : leaf->count - 1)];
         const int8_t *code = build->codes + row * database->embedding.padded_width;
@@ -196,7 +200,7 @@ static ps_status build_tree(builder *build, int32_t first, int32_t count)
 static ps_status build_trees(builder *build)
 {
     ps_database *database = build->database;
-    PS_TRY(ps_fit_embedding(database->rows, build->target, &database->embedding));
+    PS_TRY(ps_fit_embedding(database->rows, true, build->target, &database->embedding));
     PS_TRY(allocate(build));
     PS_TRY(embed_rows(build));
     for (int64_t label = 0; label < database->label_count; label++) {
@@ -217,9 +221,11 @@ ps_status ps_prepare_database(ps_rows rows, const int64_t *labels, int64_t label
     if (!build.database) return PS_NO_MEMORY;
     *build.database = (ps_database){.rows = rows, .label_count = label_count};
     ps_status status = group_by_label(build.database, labels);
-    if (status == PS_OK && expected_queries >= QUERIES_WORTH_TREES && rows.count > PS_FEW_ROWS &&
+    if (status == PS_OK && expected_queries >= QUERIES_WORTH_FLOATS && rows.count > PS_FEW_ROWS &&
         rows.width <= WIDEST)
-        status = build_trees(&build);
+        status = expected_queries >= QUERIES_WORTH_TREES
+                     ? build_trees(&build)
+                     : ps_fit_embedding(rows, false, target, &build.database->embedding);
     free(build.projections);
     free(build.codes);
     free(build.terms);

@@ -34,8 +34,9 @@ struct ps_database {
     int32_t *order;        /* row numbers, by label and then by leaf */
     int32_t *label_starts; /* [label_count + 1], into `order` */
 
+    ps_embedding embedding; /* zeroed if there are too few queries or rows to bound distances */
+
     /* The rest is there only if trees were worth building. */
-    ps_embedding embedding;
     ps_node *nodes;
     int32_t *roots;      /* [label_count] */
     ps_code_line *codes; /* for wide rows: [block][1 + pairs] */

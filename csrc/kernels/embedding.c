@@ -7,9 +7,9 @@
 #include "kernels/selection.h"
 
 enum {
-    LEAST_SAMPLE = 64,
+    LEAST_SAMPLE = 32,
     MOST_SAMPLE = 512,
-    ROWS_PER_SAMPLE = 32, /* keeps the fit a small part of the preparation */
+    ROWS_PER_SAMPLE = 64, /* keeps the fit a small part of the preparation */
     POWER_ROUNDS = 3      /* more leave the boxes no tighter */
 };
 #define TYPICAL_SHARE 0.9 /* the rest of the sample may be outliers */
@@ -21,6 +21,7 @@ typedef struct {
     ps_rows rows;
     int64_t count, picks[MOST_SAMPLE];
     float *normalised; /* [count][padded_width] */
+    double squares;    /* the sum of their squares */
 } sample;
 
 static int compare_doubles(const void *a, const void *b)
@@ -60,7 +61,7 @@ static double draw_typical_rows(sample *drawn)
 static void fit_centre_and_scale(sample *drawn, double half_gap_kept, ps_target target,
                                  ps_embedding *embedding)
 {
-    double share = 1 / (double)(drawn->count + 1), squares = 0;
+    double share = 1 / (double)(drawn->count + 1);
     for (int64_t i = 0; i < embedding->width; i++)
         embedding->centre[i] = share * ps_value_at(drawn->rows, drawn->picks[0], i);
     for (int64_t s = 0; s < drawn->count; s++)
@@ -72,9 +73,9 @@ static void fit_centre_and_scale(sample *drawn, double half_gap_kept, ps_target 
     for (int64_t s = 0; s < drawn->count; s++) {
         float *row = drawn->normalised + s * embedding->padded_width;
         PS_FOR_TARGET(ps_normalise_row, target)(embedding, drawn->rows, drawn->picks[s], row);
-        for (int64_t i = 0; i < embedding->width; i++) squares += (double)row[i] * row[i];
+        for (int64_t i = 0; i < embedding->width; i++) drawn->squares += (double)row[i] * row[i];
     }
-    double norm = sqrt(squares / (double)drawn->count);
+    double norm = sqrt(drawn->squares / (double)drawn->count);
     if (norm > TYPICAL_NORM) embedding->scale *= TYPICAL_NORM / norm;
 }
 
@@ -115,19 +116,22 @@ static void fit_axes(const sample *drawn, double (*columns)[PS_AXES], ps_target 
             embedding->axes[i][axis] = (float)(ps_scramble(i * PS_AXES + axis) >> 40) / 0x1p23f - 1;
     for (int round = 0; round < POWER_ROUNDS; round++) {
         memset(columns, 0, (size_t)embedding->width * sizeof *columns);
+        double captured = 0;
         for (int64_t s = 0; s < drawn->count; s++) {
             const float *row = drawn->normalised + s * embedding->padded_width;
             float projection[PS_AXES];
             PS_FOR_TARGET(ps_project_row, target)(embedding, row, projection);
+            for (int axis = 0; axis < PS_AXES; axis++) captured += projection[axis] * projection[axis];
             for (int64_t i = 0; i < embedding->width; i++)
                 for (int axis = 0; axis < PS_AXES; axis++)
                     columns[i][axis] += (double)row[i] * projection[axis];
         }
+        embedding->captured = drawn->squares > 0 ? captured / drawn->squares : 1;
         set_axes(columns, embedding);
     }
 }
 
-ps_status ps_fit_embedding(ps_rows rows, ps_target target, ps_embedding *embedding)
+ps_status ps_fit_embedding(ps_rows rows, bool with_axes, ps_target target, ps_embedding *embedding)
 {
     sample drawn = {.rows = rows};
     double half_gap_kept = draw_typical_rows(&drawn);
@@ -141,7 +145,7 @@ ps_status ps_fit_embedding(ps_rows rows, ps_target target, ps_embedding *embeddi
     bool allocated = embedding->centre && embedding->axes && drawn.normalised && columns;
     if (allocated) {
         fit_centre_and_scale(&drawn, half_gap_kept, target, embedding);
-        fit_axes(&drawn, columns, target, embedding);
+        if (with_axes) fit_axes(&drawn, columns, target, embedding);
     }
     free(drawn.normalised);
     free(columns);

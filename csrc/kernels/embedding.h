@@ -19,6 +19,7 @@ typedef struct {
     double scale;
     double *centre;
     float (*axes)[PS_AXES]; /* [padded_width]; each column is a unit vector or zero */
+    double captured;        /* the share of the variance that lies along the axes */
 } ps_embedding;
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
 } ps_code_summary;
 
 /* Fits a zeroed embedding to a sample of the rows. Free it even after a failure. */
-ps_status ps_fit_embedding(ps_rows rows, ps_target target, ps_embedding *embedding);
+ps_status ps_fit_embedding(ps_rows rows, bool with_axes, ps_target target, ps_embedding *embedding);
 void ps_free_embedding(ps_embedding *embedding);
 
 /* A normalised row and a code have `padded_width` places; the caller zeroes the former's spare. */

@@ -13,6 +13,9 @@ enum {
 #define LEAST_SAFE_SQUARE 1e-280 /* below it, terms may have underflowed */
 
 typedef uint16_t wrapping PS_VECTOR;
+/* Sums of these plain types, which alias nothing, stay in their registers. */
+typedef uint16_t held_words __attribute__((vector_size(PS_VECTOR_BYTES)));
+typedef float held_floats __attribute__((vector_size(PS_VECTOR_BYTES)));
 
 /* |a - b|^2 / 2 = |a|^2 / 2 + |b|^2 / 2 - a.b, modulo 2^16. Wrapping can only lower a score, so
  * it remains a lower bound. */
@@ -21,19 +24,20 @@ void PS_TARGETED(ps_score_codes)(const ps_code_line *lines, int64_t width, int c
 {
     int64_t pairs = ps_code_pairs(width);
     for (int first = 0; first < count; first += SPAN * PS_I16_LANES) {
-        wrapping sums[PS_TILE][SPAN];
+        held_words sums[PS_TILE][SPAN];
         for (int q = 0; q < PS_TILE; q++)
             for (int v = 0; v < SPAN; v++)
                 sums[q][v] = ((const wrapping *)(lines[0].terms + first))[v] +
                              (wrapping)((vi32){0} + (int32_t)words[q][0]);
-        for (int64_t line = 1; line <= pairs; line++) {
+        int64_t line = 1;
+        do {
             const vi8 *rows = (const vi8 *)lines[line].codes[first];
             for (int q = 0; q < PS_TILE; q++) {
                 vu8 query = (vu8)((vi32){0} + (int32_t)words[q][line]);
                 for (int v = 0; v < SPAN; v++)
                     sums[q][v] -= (wrapping)vi16_pair_products(query, rows[v]);
             }
-        }
+        } while (++line <= pairs);
         for (int q = 0; q < PS_TILE; q++)
             for (int v = 0; v < SPAN; v++) ((wrapping *)(scores->of[q] + first))[v] = sums[q][v];
     }
@@ -48,13 +52,16 @@ void PS_TARGETED(ps_score_panels)(const float *panels, int64_t width, int count,
     for (int first = 0; first < padded; first += SPAN * PS_F32_LANES) {
         int inside = first % PS_PANEL_ROWS;
         const float *rows = panels + (first - inside) * width + inside;
-        vf32 sums[PS_TILE][SPAN] = {0};
-        for (int64_t i = 0; i < width; i++, rows += PS_PANEL_ROWS)
+        held_floats sums[PS_TILE][SPAN] = {0};
+        int64_t i = 0;
+        do {
             for (int q = 0; q < PS_TILE; q++)
                 for (int v = 0; v < SPAN; v++) {
                     vf32 gap = ((const vf32 *)rows)[v] - normalised[q][i];
                     sums[q][v] = vf32_multiply_add(gap, gap, sums[q][v]);
                 }
+            rows += PS_PANEL_ROWS;
+        } while (++i < width);
         for (int q = 0; q < PS_TILE; q++)
             for (int v = 0; v < SPAN; v++) ((vf32 *)(squares[q] + first))[v] = sums[q][v];
     }
@@ -77,44 +84,58 @@ void PS_TARGETED(ps_fill_panels)(const ps_database *database, const ps_node *lea
     }
 }
 
-/* For squares outside the range of a double. Powers of two rescale without rounding. */
-static double rescaled_distance(const double *query, ps_rows rows, int64_t row, double factor)
+PS_INLINE double scaled_square(const double *query, const ps_rows *rows, int64_t row, double factor)
 {
     double square = 0;
-    for (int64_t i = 0; i < rows.width; i++) {
-        double gap = (query[i] - ps_value_at(rows, row, i)) * factor;
+    for (int64_t i = 0; i < rows->width; i++) {
+        double gap = (query[i] - ps_value_at(*rows, row, i)) * factor;
         square += gap * gap;
     }
-    return sqrt(square) / factor;
+    return square;
 }
 
-PS_INLINE vf64 load_doubles(ps_rows rows, int64_t at)
+PS_INLINE vf64 gaps_at(const double *query, const void *row, bool is_double, int64_t at)
 {
-    if (rows.is_double) return *(const vf64 *)((const double *)rows.values + at);
-    return vf64_from_floats((const float *)rows.values + at);
+    vf64 values = is_double ? *(const vf64 *)((const double *)row + at)
+                            : vf64_from_floats((const float *)row + at);
+    return *(const vf64 *)(query + at) - values;
 }
 
-double PS_TARGETED(ps_exact_distance)(const double *query, const ps_rows *stored, int64_t row)
+/* For a width of at least PARTS. The last PARTS values overlap the others, and are masked. */
+PS_INLINE double sum_of_squares(const double *query, const void *row, bool is_double, int64_t width)
 {
-    ps_rows rows = *stored;
-    union {
-        vf64 vectors[PARTS / PS_F64_LANES];
-        double parts[PARTS];
-    } sums = {0};
-    int64_t i = 0;
-    for (; i + PARTS <= rows.width; i += PARTS)
-        for (int v = 0; v < PARTS / PS_F64_LANES; v++) {
-            int64_t at = i + v * PS_F64_LANES;
-            vf64 gap = *(const vf64 *)(query + at) - load_doubles(rows, row * rows.width + at);
-            sums.vectors[v] += gap * gap;
+    enum { VECTORS = PARTS / PS_F64_LANES };
+    static const int64_t masks[2 * PARTS] = {[PARTS] = -1, -1, -1, -1, -1, -1, -1, -1};
+    int64_t whole = (width - 1) / PARTS * PARTS;
+    vf64 sums[VECTORS];
+    for (int v = 0; v < VECTORS; v++) {
+        vf64 gaps = gaps_at(query, row, is_double, width - PARTS + v * PS_F64_LANES);
+        sums[v] = (vf64)((vi64)(gaps * gaps) & ((const vi64 *)(masks + (width - whole)))[v]);
+    }
+    for (int64_t i = 0; i < whole; i += PARTS)
+        for (int v = 0; v < VECTORS; v++) {
+            vf64 gaps = gaps_at(query, row, is_double, i + v * PS_F64_LANES);
+            sums[v] += gaps * gaps;
         }
-    double square = 0;
-    for (; i < rows.width; i++) {
-        double gap = query[i] - ps_value_at(rows, row, i);
-        square += gap * gap;
-    }
-    const double *p = sums.parts;
-    square += ((p[0] + p[4]) + (p[2] + p[6])) + ((p[1] + p[5]) + (p[3] + p[7]));
+    /* Folding in halves adds the parts in one order, whatever the vectors' width. */
+    for (int half = VECTORS / 2; half; half /= 2)
+        for (int v = 0; v < half; v++) sums[v] += sums[v + half];
+    double parts[PS_F64_LANES];
+    *(vf64 *)parts = sums[0];
+    for (int half = PS_F64_LANES / 2; half; half /= 2)
+        for (int i = 0; i < half; i++) parts[i] += parts[i + half];
+    return parts[0];
+}
+
+double PS_TARGETED(ps_exact_distance)(const double *query, const ps_rows *rows, int64_t row)
+{
+    int64_t width = rows->width;
+    double square =
+        width < PARTS ? scaled_square(query, rows, row, 1)
+        : rows->is_double
+            ? sum_of_squares(query, (const double *)rows->values + row * width, true, width)
+            : sum_of_squares(query, (const float *)rows->values + row * width, false, width);
     if (square >= LEAST_SAFE_SQUARE && square <= DBL_MAX) return sqrt(square);
-    return rescaled_distance(query, rows, row, square < 1 ? 0x1p600 : 0x1p-600);
+    double factor = square < 1 ? 0x1p600 : 0x1p-600; /* rescales without rounding */
+    return sqrt(scaled_square(query, rows, row, factor)) / factor;
 }

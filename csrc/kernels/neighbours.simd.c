@@ -13,6 +13,7 @@ enum {
     WASTE_LIMIT = 16,       /* needless exact distances that cost as much as a leaf of floats */
     FLOAT_SPELL = 64        /* leaves scored in floats before codes get another chance */
 };
+#define USEFUL_AXES 0.3 /* the share of the variance below which boxes exclude almost nothing */
 
 typedef struct {
     float projection[PS_AXES];
@@ -53,20 +54,20 @@ PS_INLINE bool offer(const search *state, query *asker, double distance, int64_t
     return true;
 }
 
-PS_INLINE double distance_to(const search *state, int32_t number, int64_t row)
+PS_INLINE double distance_to(search *state, int32_t number, int64_t row)
 {
     const ps_rows *rows = &state->database->rows;
+    state->pacer.cycles += 100 + rows->width / 2; /* with its place in the heap */
     return PS_TARGETED(ps_exact_distance)(state->values + number * rows->width, rows, row);
 }
 
-/* Measures every row of a run of `order`; just once if they are known to be equal. */
-static void measure_rows(const search *state, int32_t number, int32_t first, int32_t count,
-                         bool uniform)
+/* Measures every row of a leaf; just once if they are known to be equal. */
+static void measure_rows(search *state, int32_t number, const ps_node *leaf)
 {
-    const int32_t *rows = state->database->order + first;
+    const int32_t *rows = state->database->order + leaf->first;
     double distance = 0;
-    for (int32_t i = 0; i < count; i++) {
-        if (i == 0 || !uniform) distance = distance_to(state, number, rows[i]);
+    for (int32_t i = 0; i < leaf->count; i++) {
+        if (i == 0 || !leaf->uniform) distance = distance_to(state, number, rows[i]);
         offer(state, state->queries + number, distance, rows[i]);
     }
 }
@@ -87,8 +88,8 @@ PS_INLINE uint64_t within(const int16_t *scores, int count, int16_t limit)
 
 /* Measures the rows whose scores leave them a chance, the likeliest first as it rules out most of
  * the others. Returns how many were measured in vain. */
-PS_INLINE int settle(const search *state, int32_t number, const ps_node *leaf,
-                     const int16_t *scores, bool in_floats)
+PS_INLINE int settle(search *state, int32_t number, const ps_node *leaf, const int16_t *scores,
+                     bool in_floats)
 {
     query *asker = state->queries + number;
     vi16 lows = *(const vi16 *)scores;
@@ -143,7 +144,7 @@ static void scan_floats(search *state, const ps_node *leaf, const int32_t *list,
         panels = database->panels + leaf->block * width * PS_LEAF_ROWS;
     } else {
         PS_TARGETED(ps_fill_panels)(database, leaf, state->row, state->panels);
-        state->float_leaves--;
+        state->float_leaves -= state->float_leaves > 0;
     }
     for (int done = 0; done < count;) {
         const float *normalised[PS_TILE];
@@ -158,14 +159,13 @@ static void scan_floats(search *state, const ps_node *leaf, const int32_t *list,
 
 static ps_status scan_leaf(search *state, const ps_node *leaf, const int32_t *list, int count)
 {
-    if (leaf->count <= PS_FEW_ROWS || leaf->uniform) {
-        for (int i = 0; i < count; i++)
-            measure_rows(state, list[i], leaf->first, leaf->count, leaf->uniform);
+    if (leaf->count <= PS_FEW_ROWS || leaf->uniform || !state->database->embedding.centre) {
+        for (int i = 0; i < count; i++) measure_rows(state, list[i], leaf);
     } else {
         int done = state->database->codes ? scan_codes(state, leaf, list, count) : 0;
         if (done < count) scan_floats(state, leaf, list + done, count - done);
     }
-    int64_t cycles_per_row = 1 + state->database->rows.width / 16;
+    int64_t cycles_per_row = 2 + state->database->rows.width / 16;
     return ps_spend(&state->pacer, (count + PS_TILE) * leaf->count * cycles_per_row);
 }
 
@@ -208,7 +208,9 @@ static ps_status sweep(search *state, const ps_node *node, int32_t *list, int co
 /* Each query searches its own side of a split first, and so crosses it with tight limits. */
 static ps_status descend(search *state, const ps_node *node, int32_t *list, int count)
 {
-    if (!count || !node->right) return sweep(state, node, list, count);
+    /* Where no bound helps, that would only convert each leaf to floats several times. */
+    bool futile = state->float_leaves && state->database->embedding.captured < USEFUL_AXES;
+    if (!count || !node->right || futile) return sweep(state, node, list, count);
     const ps_node *right = state->database->nodes + node->right;
     int left = 0;
     for (int i = 0; i < count; i++) {
@@ -226,12 +228,10 @@ static ps_status search_label(search *state, int64_t label, int count)
     const ps_database *database = state->database;
     if (database->nodes)
         return descend(state, database->nodes + database->roots[label], state->list, count);
-    int64_t end = database->label_starts[label + 1];
-    for (int64_t first = database->label_starts[label]; first < end; first += PS_PANEL_ROWS) {
-        int32_t rows = (int32_t)(end - first < PS_PANEL_ROWS ? end - first : PS_PANEL_ROWS);
-        for (int number = 0; number < count; number++)
-            measure_rows(state, number, (int32_t)first, rows, false);
-        PS_TRY(ps_spend(&state->pacer, count * rows * (20 + database->rows.width / 2)));
+    ps_node run = {.first = database->label_starts[label]};
+    for (int32_t end = database->label_starts[label + 1]; run.first < end; run.first += run.count) {
+        run.count = end - run.first < PS_LEAF_ROWS ? end - run.first : PS_LEAF_ROWS;
+        PS_TRY(scan_leaf(state, &run, state->list, count));
     }
     return PS_OK;
 }
@@ -245,7 +245,7 @@ static void load_query(search *state, ps_rows queries, int64_t row, int32_t numb
     state->list[number] = number;
     for (int64_t i = 0; i < queries.width; i++)
         state->values[number * queries.width + i] = ps_value_at(queries, row, i);
-    if (!state->database->nodes) return;
+    if (!embedding->centre) return;
     float *normalised = state->normalised + number * embedding->padded_width;
     PS_TARGETED(ps_normalise_row)(embedding, queries, row, normalised);
     PS_TARGETED(ps_project_row)(embedding, normalised, asker->projection);

@@ -19,7 +19,7 @@ static inline uint64_t ps_sort_key(float value, uint32_t index)
 {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return (uint64_t)(bits >> 31 ? ~bits : bits | 1u << 31) << 32 | index;
+    return (uint64_t)(bits ^ (-(bits >> 31) | 1u << 31)) << 32 | index;
 }
 
 /* Moves the keys below `limit` to the front, without branches, and counts them. */

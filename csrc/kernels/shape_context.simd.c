@@ -121,7 +121,11 @@ PS_INLINE void count_hard(const binner *state, ps_point centre, ps_point heading
     int32_t *tally = state->tally;
     int size = rings * state->binning.sectors;
     memset(tally, 0, (size_t)(2 * half * rings + 1) * sizeof *tally);
-    for (int64_t i = 0; i < count; i++) tally[bins[i]]++;
+    /* Neighbours on a curve share a bin, and would wait on each other's increments. */
+    int64_t quarter = count / 4;
+    for (int64_t i = 0; i < quarter; i++)
+        for (int part = 0; part < 4; part++) tally[bins[i + part * quarter]]++;
+    for (int64_t i = 4 * quarter; i < count; i++) tally[bins[i]]++;
     if (2 * half * rings == size)
         for (int bin = 0; bin < size; bin++) counts[bin] = (float)tally[bin];
     else

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .._native import hausdorff as native
 from ..base.arguments import Array
 from ..base.curves import Curves, as_curves
-from ..base.parallel import parallel_map
+from .batches import fill_chunks
 
 SECONDS_PER_POINT = 2e-8  # of one set of a pair, its tree included
 SECONDS_PER_TILE_POINT = 1e-6  # cuts a matrix into tiles of 10,000 points a side, about 5 ms
@@ -113,7 +113,7 @@ def hausdorff_pairs(
         native.pairs(a[run], b[run], form, distances[run])
 
     larger = a if len(a.points) >= len(b.points) else b
-    list(parallel_map(fill, larger.chunks(SECONDS_PER_POINT), workers))
+    fill_chunks(fill, larger.chunks(SECONDS_PER_POINT), workers)
     return distances
 
 
@@ -149,7 +149,7 @@ def hausdorff_matrix(
         native.matrix(a[tile[0]], b[tile[1]], form, distances[tile])
 
     tiles = product(a.chunks(SECONDS_PER_TILE_POINT), b.chunks(SECONDS_PER_TILE_POINT))
-    list(parallel_map(fill, tiles, workers))
+    fill_chunks(fill, tiles, workers)
     return distances
 
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from .._native.neighbours import Database
 from ..base.arguments import Array, positive_integer, real_array
-from ..base.parallel import parallel_map, worker_count
+from ..base.parallel import worker_count
+from .batches import fill_chunks
 
 # Queries in a chunk share the reading of each leaf, so chunks are large; the kernel itself polls
 # for Ctrl-C.
@@ -147,7 +148,7 @@ def _search(
         run = slice(count * piece // pieces, count * (piece + 1) // pieces)
         prepared.search(queries[run], per_label, found.distances[run], found.indices[run])
 
-    list(parallel_map(search, range(pieces), workers))
+    fill_chunks(search, range(pieces), workers)
     return found
 
 

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from .._native import shape_context as native
 from ..base.arguments import Array, one_of, positive_integer, positive_number, real_array
 from ..base.curves import Curves, as_curves
-from ..base.parallel import chunks, parallel_map
+from ..base.parallel import chunks
+from .batches import fill_chunks
 
 PointSets = ArrayLike | Sequence[ArrayLike] | Curves
 
@@ -89,7 +90,7 @@ def shape_context(
         native.shape_contexts(sets[run], centres, headings, settings, counts[rows])
 
     pairs = (len(sets.points) + len(counts)) / max(len(sets), 1) / 2
-    list(parallel_map(count, chunks(len(sets), SECONDS_PER_PAIR * (pairs + 10) ** 2), workers))
+    fill_chunks(count, chunks(len(sets), SECONDS_PER_PAIR * (pairs + 10) ** 2), workers)
     if shape is None:
         return [counts[start:stop] for start, stop in pairwise(offsets.tolist())]
     return counts.reshape(*shape, rings * sectors)
@@ -124,7 +125,7 @@ def chi2_matrix(a: ArrayLike, b: ArrayLike, *, workers: int = 1) -> Array:
 
     across = [slice(i, i + CHI2_COLUMNS) for i in range(0, len(columns), CHI2_COLUMNS)]
     down = chunks(len(rows), SECONDS_PER_BIN * bins * min(len(columns), CHI2_COLUMNS))
-    list(parallel_map(fill, product(down, across), workers))
+    fill_chunks(fill, product(down, across), workers)
     return costs
 
 

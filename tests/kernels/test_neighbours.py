@@ -34,11 +34,12 @@ def test_search_is_exact(simd_target, rng, kind, width):
     data = DATA[kind](rng, (1000, width))
     for k, dtype in (1, np.float32), (5, np.float64):
         queries, rows = np.split(data.astype(dtype), [67])
-        assert_exact(ps.nearest(queries, rows, k), queries, rows, k)
+        for database in rows, ps.NeighbourIndex(rows):  # so few queries get no trees unasked
+            assert_exact(ps.nearest(queries, database, k), queries, rows, k)
 
 
 @pytest.mark.parametrize("count", [1, 8, 9, 33, 128, 129, 137, 300])
-@pytest.mark.parametrize("query_count", [1, 30])
+@pytest.mark.parametrize("query_count", [1, 30, 210])
 def test_all_rows_in_order(simd_target, rng, count, query_count):
     queries, rows = rng.normal(size=(query_count, 12)), rng.normal(size=(count, 12))
     assert_exact(ps.nearest(queries, rows, count), queries, rows, count)
@@ -47,9 +48,11 @@ def test_all_rows_in_order(simd_target, rng, count, query_count):
 @pytest.mark.parametrize("scale", [1e-305, 1e-170, 1e170, 1e306])
 def test_extreme_scales_match_the_reference(simd_target, rng, scale):
     queries, rows = np.split(rng.normal(size=(230, 11)) * scale, [30])
-    found, expected = ps.nearest(queries, rows, 2), ps.reference.nearest(queries, rows, 2)
-    assert_array_equal(found[1], expected[1])
-    assert_allclose(found[0], expected[0], rtol=1e-13)
+    distances, indices = ps.reference.nearest(queries, rows, 2)
+    for database in rows, ps.NeighbourIndex(rows):
+        found = ps.nearest(queries, database, 2)
+        assert_array_equal(found.indices, indices)
+        assert_allclose(found.distances, distances, rtol=1e-13)
 
 
 def test_results_are_the_same_on_every_target(simd_target, rng):
@@ -62,8 +65,8 @@ def test_results_are_the_same_on_every_target(simd_target, rng):
 @pytest.mark.parametrize("workers", [1, 3])
 @pytest.mark.parametrize("count", [5, 1000])
 def test_ties_go_to_the_lowest_index(simd_target, workers, count):
-    found = ps.nearest(np.zeros((40, 20)), np.ones((count, 20)), 2, workers=workers)
-    assert found.indices.tolist() == [[0, 1]] * 40
+    found = ps.nearest(np.zeros((240, 20)), np.ones((count, 20)), 2, workers=workers)
+    assert found.indices.tolist() == [[0, 1]] * 240
 
 
 def test_self_distance_is_zero(simd_target, rng):
