@@ -1,11 +1,11 @@
-# distutils: sources = csrc/kernels/hausdorff.c csrc/kernels/point_tree.c csrc/kernels/directed.simd.c csrc/kernels/shape_context.simd.c csrc/kernels/database.c csrc/kernels/embedding.c csrc/kernels/embedding.simd.c csrc/kernels/leaf_scores.simd.c csrc/kernels/neighbours.simd.c
+# distutils: sources = csrc/kernels/hausdorff.c csrc/kernels/point_tree.c csrc/kernels/directed.simd.c csrc/kernels/shape_context.simd.c csrc/kernels/database.c csrc/kernels/database_fill.c csrc/kernels/embedding.c csrc/kernels/embedding.simd.c csrc/kernels/leaf_scores.simd.c csrc/kernels/neighbours.simd.c
 """The kernels for compiled code, as `cython_kernels.pxd` declares them."""
 
 from libc.math cimport INFINITY, isfinite
 from libc.stdint cimport INT64_MAX, int64_t
 
 from pyshape._native cimport kernel_types as c
-from pyshape._native.core cimport ps_curves, ps_point, target
+from pyshape._native.core cimport PS_OK, ps_curves, ps_point, ps_status, target
 
 
 cdef extern from "kernels/database.h":
@@ -84,6 +84,9 @@ cdef Status prepare_index(
     Rows rows, const int64_t *labels, int64_t label_count, Index *index
 ) noexcept nogil:
     cdef int64_t row
+    cdef int stage
+    cdef c.ps_database *database
+    cdef ps_status status
     index[0] = NULL
     if labels == NULL:
         label_count = 1
@@ -95,9 +98,15 @@ cdef Status prepare_index(
                 return INVALID
     if not valid(rows):
         return INVALID
-    return <Status>c.ps_prepare_database(
-        view(rows), labels, label_count, INT64_MAX, target(), NULL, <c.ps_database **>index
-    )
+    status = c.ps_begin_database(view(rows), labels, label_count, INT64_MAX, target(), &database)
+    for stage in range(c.PS_DATABASE_STAGES):
+        if status == PS_OK:
+            status = c.ps_prepare_database(database, stage, 0, 1, target(), NULL)
+    if status == PS_OK:
+        index[0] = database
+    else:
+        c.ps_free_database(database)
+    return <Status>status
 
 
 cdef void free_index(Index index) noexcept nogil:

@@ -28,6 +28,15 @@ typedef union {
     uint16_t terms[PS_LEAF_ROWS];
 } ps_code_line;
 
+/* What is kept of each row only while the trees are built. */
+typedef struct {
+    float (*projections)[PS_AXES];
+    int8_t *codes;
+    uint16_t *terms;
+    float *errors;
+    uint64_t *keys;
+} ps_row_images;
+
 struct ps_database {
     ps_rows rows;
     int64_t label_count;
@@ -37,12 +46,16 @@ struct ps_database {
     ps_embedding embedding; /* zeroed if there are too few queries or rows to bound distances */
 
     /* The rest is there only if trees were worth building. */
+    ps_row_images images;
     ps_node *nodes;
+    int32_t node_count, block_count;
     int32_t *roots;      /* [label_count] */
     ps_code_line *codes; /* for wide rows: [block][1 + pairs] */
     float *panels;       /* for narrow rows: [block], each as ps_fill_panels leaves it */
     float code_error;    /* the largest of any row */
 };
+
+void ps_free_row_images(ps_row_images *images);
 
 static inline int64_t ps_code_pairs(int64_t width) { return (width + 1) / 2; }
 

@@ -24,9 +24,14 @@ typedef struct ps_database ps_database;
 
 /* `rows` must outlive the database. `labels` gives each row a number below `label_count`; it is
  * NULL for a single label. `expected_queries` says whether trees will pay. */
-ps_status ps_prepare_database(ps_rows rows, const int64_t *labels, int64_t label_count,
-                              int64_t expected_queries, ps_target target, ps_cancelled cancelled,
-                              ps_database **database);
+ps_status ps_begin_database(ps_rows rows, const int64_t *labels, int64_t label_count,
+                            int64_t expected_queries, ps_target target, ps_database **database);
+
+/* A database is ready once every part of every stage has run, stage by stage. The parts of one
+ * stage may run at the same time, and their number does not change the result. */
+enum { PS_DATABASE_STAGES = 4 };
+ps_status ps_prepare_database(ps_database *database, int stage, int part, int parts,
+                              ps_target target, ps_cancelled cancelled);
 
 void ps_free_database(ps_database *database);
 

@@ -30,9 +30,11 @@ cdef extern from "kernels/neighbours.h" nogil:
         int64_t count, width
         bint is_double
     ctypedef struct ps_database
-    ps_status ps_prepare_database(
-        ps_rows, const int64_t *, int64_t, int64_t, ps_target, ps_cancelled, ps_database **
+    enum: PS_DATABASE_STAGES
+    ps_status ps_begin_database(
+        ps_rows, const int64_t *, int64_t, int64_t, ps_target, ps_database **
     )
+    ps_status ps_prepare_database(ps_database *, int, int, int, ps_target, ps_cancelled)
     void ps_free_database(ps_database *)
     ps_status ps_find_nearest(
         ps_target, const ps_database *, ps_rows, int64_t, bint, ps_cancelled, double *, int64_t *

@@ -1,12 +1,15 @@
-# distutils: sources = csrc/kernels/database.c csrc/kernels/embedding.c csrc/kernels/embedding.simd.c csrc/kernels/leaf_scores.simd.c csrc/kernels/neighbours.simd.c
+# distutils: sources = csrc/kernels/database.c csrc/kernels/database_fill.c csrc/kernels/embedding.c csrc/kernels/embedding.simd.c csrc/kernels/leaf_scores.simd.c csrc/kernels/neighbours.simd.c
 """A prepared database and its search."""
 
 from libc.stdint cimport int64_t
 
 from pyshape._native.core cimport check, interrupted, ps_status, target
 from pyshape._native.kernel_types cimport (
-    ps_database, ps_find_nearest, ps_free_database, ps_prepare_database, ps_rows
+    PS_DATABASE_STAGES, ps_begin_database, ps_database, ps_find_nearest, ps_free_database,
+    ps_prepare_database, ps_rows,
 )
+
+STAGES = PS_DATABASE_STAGES
 
 
 cdef ps_rows view_rows(array) except *:
@@ -31,9 +34,15 @@ cdef class Database:
         if labels is not None:
             numbers = &labels[0]
         with nogil:
-            status = ps_prepare_database(
-                view, numbers, label_count, queries, target(), interrupted, &self.prepared
+            status = ps_begin_database(
+                view, numbers, label_count, queries, target(), &self.prepared
             )
+        check(status)
+
+    def prepare(self, int stage, int parts, int part):
+        cdef ps_status status
+        with nogil:
+            status = ps_prepare_database(self.prepared, stage, part, parts, target(), interrupted)
         check(status)
 
     def search(self, queries, bint per_label, double[:, :, ::1] distances, int64_t[:, :, ::1] rows):

@@ -1,12 +1,13 @@
 """Exact nearest neighbours."""
 
 import sys
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._native.neighbours import Database
+from .._native.neighbours import STAGES, Database
 from ..base.arguments import Array, positive_integer, real_array
 from ..base.parallel import worker_count
 from .batches import fill_chunks
@@ -14,6 +15,7 @@ from .batches import fill_chunks
 # Queries in a chunk share the reading of each leaf, so chunks are large; the kernel itself polls
 # for Ctrl-C.
 CHUNK_QUERIES = 2048
+ROWS_PER_THREAD = 10_000  # of a preparation: about 3 ms, which pays for starting the thread
 
 
 class Neighbours(NamedTuple):
@@ -32,6 +34,8 @@ class NeighbourIndex:
         The rows to search. They are copied.
     labels : (n,) array, optional
         A number or a string for each row, for `nearest_per_label`.
+    workers : int
+        The number of threads that prepare it; -1 for all cores.
 
     Attributes
     ----------
@@ -41,14 +45,16 @@ class NeighbourIndex:
         The distinct labels, sorted; a single 0 if none were given.
     """
 
-    def __init__(self, database: ArrayLike, labels: ArrayLike | None = None) -> None:
+    def __init__(
+        self, database: ArrayLike, labels: ArrayLike | None = None, *, workers: int = 1
+    ) -> None:
         self.rows = _matrix("database", database).copy()
         self.rows.flags.writeable = False
         given = np.zeros(len(self), np.int64) if labels is None else np.asarray(labels)
         if given.shape != (len(self),):
             raise ValueError(f"labels has shape {given.shape}; expected ({len(self)},), one a row")
         self.labels, self._numbers = np.unique(given, return_inverse=True)
-        self._prepared = Database(self.rows, self._numbers, len(self.labels), sys.maxsize)
+        self._prepared = _prepare(self.rows, self._numbers, len(self.labels), sys.maxsize, workers)
 
     def nearest(self, queries: ArrayLike, k: int = 1, *, workers: int = 1) -> Neighbours:
         """Find the `k` nearest rows to each query, whatever their labels.
@@ -127,7 +133,17 @@ def nearest(
         return database.nearest(queries, k, workers=workers)
     rows = _matrix("database", database)
     queries = _queries(queries, rows)
-    return _nearest(Database(rows, None, 1, len(queries)), rows, queries, k, workers)
+    return _nearest(_prepare(rows, None, 1, len(queries), workers), rows, queries, k, workers)
+
+
+def _prepare(
+    rows: Array, labels: Array | None, label_count: int, queries: int, workers: int
+) -> Database:
+    parts = min(worker_count(workers), 1 + len(rows) // ROWS_PER_THREAD)
+    database = Database(rows, labels, label_count, queries)
+    for stage in range(STAGES):
+        fill_chunks(partial(database.prepare, stage, parts), range(parts), parts)
+    return database
 
 
 def _nearest(prepared: Database, rows: Array, queries: Array, k: int, workers: int) -> Neighbours:

@@ -92,6 +92,15 @@ def test_nearest_per_label(simd_target, rng):
     assert_exact(ps.nearest(queries, index, 4), queries, rows, 4)
 
 
+@pytest.mark.parametrize("width", [3, 12])
+@pytest.mark.parametrize("label_count", [1, 2, 700])
+def test_preparation_on_threads(rng, width, label_count):
+    rows, labels = rng.normal(size=(25_001, width)), rng.integers(0, label_count, 25_001)
+    index = ps.NeighbourIndex(rows, labels, workers=3)
+    assert_array_equal(index.nearest(rows[::50]).indices[:, 0], range(0, 25_001, 50))
+    assert_exact(index.nearest(rows[:20] + 0.1, 3), rows[:20] + 0.1, rows, 3)
+
+
 def test_the_index_keeps_its_own_rows():
     rows = np.eye(20)
     index = ps.NeighbourIndex(rows)
