@@ -18,7 +18,7 @@ typedef struct {
     int32_t axis;
     float split;
     int32_t block; /* a leaf's place in `codes` or `panels`, unless it has few rows */
-    bool uniform;  /* a leaf whose rows are all equal */
+    bool uniform;  /* a leaf whose rows are all equal; they are then in rising order */
 } ps_node;
 
 /* Two coordinates of each row of a leaf, side by side, so that one row fills a 16-bit lane.

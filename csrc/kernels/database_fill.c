@@ -74,14 +74,20 @@ static void widen_box(ps_node *restrict node, const float *restrict low, const f
     }
 }
 
+static int compare_rows(const void *a, const void *b)
+{
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
 static void fill_leaf(builder *build, ps_node *leaf)
 {
     ps_database *database = build->database;
-    const int32_t *rows = database->order + leaf->first;
+    int32_t *rows = database->order + leaf->first;
     for (int32_t i = 0; i < leaf->count; i++)
         widen_box(leaf, build->images.projections[rows[i]], build->images.projections[rows[i]]);
     leaf->uniform = rows_are_equal(database->rows, rows, leaf->count);
-    if (leaf->count <= PS_FEW_ROWS) return;
+    if (leaf->uniform) qsort(rows, (size_t)leaf->count, sizeof *rows, compare_rows);
+    if (leaf->uniform || leaf->count <= PS_FEW_ROWS) return;
     if (database->codes)
         fill_codes(build, leaf);
     else

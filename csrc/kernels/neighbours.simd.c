@@ -68,7 +68,7 @@ static void measure_rows(search *state, int32_t number, const ps_node *leaf)
     double distance = 0;
     for (int32_t i = 0; i < leaf->count; i++) {
         if (i == 0 || !leaf->uniform) distance = distance_to(state, number, rows[i]);
-        offer(state, state->queries + number, distance, rows[i]);
+        if (!offer(state, state->queries + number, distance, rows[i]) && leaf->uniform) return;
     }
 }
 

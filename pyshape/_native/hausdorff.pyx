@@ -3,9 +3,9 @@
 
 import numpy as np
 
-from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcpy, strcmp
+from libc.string cimport memcpy
 
 from pyshape._native.core cimport (
     PS_OK, check, interrupted, ps_curves, ps_point, ps_status, target, view_curves
@@ -14,14 +14,16 @@ from pyshape._native.kernel_types cimport ps_hausdorff, ps_hausdorff_form, ps_ha
 
 from pyshape.base.arguments import point_array
 
-cdef object ndarray = np.ndarray
+cdef object ndarray = np.ndarray, float64 = np.dtype(np.float64)
 
 
 cdef bint holds_points(const Py_buffer *view) noexcept:
-    """Whether a contiguous buffer is what `point_array` returns."""
+    """Whether a buffer of doubles is what `point_array` returns."""
     cdef uint64_t bits, carries = 0
     cdef Py_ssize_t i
-    if view.ndim != 2 or view.shape[1] != 2 or strcmp(view.format, b"d"):
+    if view.ndim != 2 or view.shape[1] != 2 or <size_t>view.buf % sizeof(double):
+        return False
+    if view.strides[0] != sizeof(ps_point) or view.strides[1] != sizeof(double):
         return False
     for i in range(2 * view.shape[0]):
         memcpy(&bits, <const double *>view.buf + i, sizeof(bits))
@@ -29,13 +31,22 @@ cdef bint holds_points(const Py_buffer *view) noexcept:
     return not carries >> 11
 
 
+cdef bint borrow_as_is(doubles, Py_buffer *view) except -1:
+    PyObject_GetBuffer(doubles, view, PyBUF_STRIDES)
+    if holds_points(view):
+        return True
+    PyBuffer_Release(view)
+    return False
+
+
 cdef int borrow_points(name, value, Py_buffer *view) except -1:
-    if type(value) is ndarray and value.dtype.kind in "buif":
-        PyObject_GetBuffer(value.astype(np.float64, "C", copy=False), view, PyBUF_RECORDS_RO)
-        if holds_points(view):
+    """As `point_array`, which is left the unusual cases because it takes microseconds."""
+    if type(value) is ndarray:
+        if value.dtype is float64 and borrow_as_is(value, view):
             return 0
-        PyBuffer_Release(view)
-    return PyObject_GetBuffer(point_array(name, value), view, PyBUF_RECORDS_RO)
+        if value.dtype.kind in "buif" and borrow_as_is(value.astype(float64, "C"), view):
+            return 0
+    return PyObject_GetBuffer(point_array(name, value), view, PyBUF_STRIDES)
 
 
 cdef ps_hausdorff_form form_of(tuple form) except *:

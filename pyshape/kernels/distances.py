@@ -57,7 +57,7 @@ def hausdorff(
 
     Notes
     -----
-    Time is near linear for points in order along a curve, and about O(n log n) in any order.
+    Time is near linear for points in order along a curve; any other order adds at most a sort.
     """
     return native.distance(a, b, _form(directed, percentile, mean))
 
