@@ -1,6 +1,6 @@
 """The way from an image's contours to scored boxes, which training and detection share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,10 +15,9 @@ from .detections import Detections
 from .examples import Label
 from .fragments import POINTS
 from .grids import EdgeGrids
-from .hypotheses import discriminative_power, distinct, hypotheses
+from .hypotheses import Rivals, distinct, hypotheses
 from .models import ClassModel
 from .rescoring import Rescorer
-from .vectors import UnitVectors
 from .verification import Comparison, scores_of, support_of
 
 HYPOTHESES = 24  # verified per class: about the paper's 20
@@ -60,13 +59,11 @@ class Search:
         return Verified(boxes[kept], scores_of(costs[kept]), costs[kept], matches[kept])
 
 
-def searches(
-    models: Sequence[ClassModel], background: UnitVectors, contours: Contours
-) -> Iterator[Search]:
-    """A search for each model's class."""
-    comparisons = [Comparison(model, contours.fragments) for model in models]
-    powers = discriminative_power(comparisons, background.distances(contours.fragments.descriptors))
-    return (Search(one, power, contours) for one, power in zip(comparisons, powers, strict=True))
+def searches(rivals: Rivals, contours: Contours) -> Iterator[Search]:
+    """A search for each class, made in turn so that memory does not grow with their number."""
+    powers = rivals.discriminative_power(contours.fragments.descriptors)
+    for model, power in zip(rivals.models, powers, strict=True):
+        yield Search(Comparison(model, contours.fragments), power, contours)
 
 
 @dataclass(frozen=True)
@@ -100,8 +97,8 @@ class Learnt:
     scaling: Scaling
 
     @cached_property
-    def background_vectors(self) -> UnitVectors:
-        return UnitVectors(self.background)
+    def rivals(self) -> Rivals:
+        return Rivals([one.model for one in self.classes], self.background)
 
 
 def detect(learnt: Learnt, least_score: float, source: Source) -> Detections:
@@ -110,9 +107,8 @@ def detect(learnt: Learnt, least_score: float, source: Source) -> Detections:
     contours = Contours.from_levels(levels)
     grids, frame = EdgeGrids(contours), np.array([width, height] * 2, float)
     ratio = frame / contours.frame
-    models = [one.model for one in learnt.classes]
     rows = []
-    for index, search in enumerate(searches(models, learnt.background_vectors, contours)):
+    for index, search in enumerate(searches(learnt.rivals, contours)):
         found, scores = learnt.classes[index].find(search, grids)
         for i in np.flatnonzero(scores >= least_score):
             support = contours.fragments.points[support_of(found.costs[i], found.matches[i])]

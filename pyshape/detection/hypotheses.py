@@ -6,7 +6,9 @@ import numpy as np
 
 from .._native import verification as native
 from ..base.arguments import Array
+from ..kernels.neighbours import NeighbourIndex
 from .boxes import areas
+from .models import FARTHEST, ClassModel
 from .verification import Comparison
 
 TRIGGER_SHARE = 0.2  # the paper's
@@ -18,14 +20,21 @@ SAME_OBJECT = 0.3  # the overlap of two detections of one object,
 PART_OF_OBJECT = 0.7  # or the share of the smaller that lies in the larger
 
 
-def discriminative_power(comparisons: Sequence[Comparison], to_background: Array) -> Array:
-    """(classes, fragments): how much nearer each fragment is to a class than to anything else."""
-    nearest = np.array(
-        [one.distances.min(axis=1, initial=2) for one in comparisons]
-        + [to_background.min(axis=1, initial=2)]
-    )
-    best, second = np.partition(nearest, 1, axis=0)[:2]
-    return (np.where(nearest == best, second, best) - nearest)[:-1]
+class Rivals:
+    """The classes' models and the background, which compete for each fragment."""
+
+    def __init__(self, models: Sequence[ClassModel], background: Array) -> None:
+        self.models = models
+        parts = [*(model.descriptors for model in models), background]
+        labels = np.repeat(np.arange(len(parts)), list(map(len, parts)))
+        self._index = NeighbourIndex(np.concatenate(parts), labels)
+
+    def discriminative_power(self, descriptors: Array) -> Array:
+        """(classes, fragments): how much nearer each is to a class than to anything else."""
+        nearest = np.full((len(self.models) + 1, len(descriptors)), FARTHEST)
+        nearest[self._index.labels] = self._index.nearest_per_label(descriptors).distances.T
+        best, second = np.partition(nearest, 1, axis=0)[:2]
+        return (np.where(nearest == best, second, best) ** 2 - nearest**2)[:-1]
 
 
 def hypotheses(comparison: Comparison, power: Array, frame: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ..base.arguments import Array
-from ..kernels.neighbours import NeighbourIndex, nearest
+from ..kernels.neighbours import NeighbourIndex
 from .boxes import areas
 from .examples import Example, Label
 from .fragments import BINS, inside
@@ -21,6 +21,8 @@ SMALLEST_SIZE = 0.05  # relative to the box: smaller fragments recur, but in eve
 BOX_MARGIN = 0.05  # people draw boxes a little too tight
 NEGATIVE_RATIO = 4  # fragments from elsewhere per fragment of the class, which set T
 MOST_COMPARED = 20_000  # fragments of a class's boxes; a sample of boxes keeps training linear
+MOST_OBJECTS = 200
+IMAGE_GROUPS = 32  # negatives are left out by groups of images, which bounds the table
 FARTHEST = 2**0.5  # between two descriptors
 
 
@@ -72,23 +74,65 @@ class ClassModel:
         return np.flatnonzero(self.positions[:, 2] >= np.log(SMALLEST_SIZE))
 
 
-def learn_model(examples: Sequence[Example], label: Label, workers: int) -> ClassModel | None:
-    """The class's most relevant fragments, best first; None if its boxes hold no usable one."""
-    rng = np.random.default_rng(0)
+class Candidates:
+    """A class's fragments and their nearest neighbours, from which any model of it follows.
+
+    Parameters
+    ----------
+    objects
+        The fragments in each of the class's boxes.
+    negatives, negative_sources
+        Descriptors from elsewhere, and their images.
+    """
+
+    def __init__(
+        self, objects: Sequence[ClassModel], negatives: Array, negative_sources: Array, workers: int
+    ) -> None:
+        everything = ClassModel.concatenate(objects)
+        self._size = int(np.clip(MODEL_SHARE * len(everything), FEWEST_FRAGMENTS, MOST_FRAGMENTS))
+        self._fragments = everything.select(everything.usable())
+        self._object_sources = np.array([found.sources[0] for found in objects])
+
+        def nearest(index: NeighbourIndex) -> Array:
+            found = index.nearest_per_label(self._fragments.descriptors, workers=workers)
+            return found.distances.T.astype(np.float32, order="C")
+
+        owners = np.repeat(np.arange(len(objects)), list(map(len, objects)))
+        self._to_objects = nearest(NeighbourIndex(everything.descriptors, owners))
+        self._to_objects[self._object_sources[:, None] == self._fragments.sources] = FARTHEST
+        index = NeighbourIndex(negatives, negative_sources % IMAGE_GROUPS)
+        self._to_negatives, self._groups = nearest(index), index.labels
+
+    def relevance(self, unseen: int | None = None) -> Array:
+        """In how many other images' objects each fragment has one nearer than T (equation 3).
+
+        T is the distance to its nearest negative. A fraction breaks ties, by the best margin.
+        """
+        to_objects, to_negatives = self._to_objects, self._to_negatives
+        if unseen is not None:
+            to_objects = to_objects[self._object_sources != unseen]
+            to_negatives = to_negatives[self._groups != unseen % IMAGE_GROUPS]
+        limit = to_negatives.min(axis=0, initial=FARTHEST)
+        margin = limit - to_objects.min(axis=0, initial=FARTHEST)
+        return (to_objects < limit).sum(axis=0) + margin / (2 * FARTHEST)
+
+    def model(self, unseen: int | None = None) -> ClassModel:
+        """The most relevant fragments, best first, as if the image `unseen` had not been there."""
+        order = np.argsort(-self.relevance(unseen), kind="stable")
+        return self._fragments.select(order[self._fragments.sources[order] != unseen][: self._size])
+
+
+def find_candidates(examples: Sequence[Example], label: Label, workers: int) -> Candidates | None:
+    """None if the class's boxes hold no usable fragment."""
     boxes = [(example, box) for example in examples for box in example.boxes_of(label)]
     objects, total = [], 0
-    for index in rng.permutation(len(boxes)):
+    for index in np.random.default_rng(0).permutation(len(boxes))[:MOST_OBJECTS]:
         if total < MOST_COMPARED and len((found := ClassModel.of_box(*boxes[index])).usable()):
             objects.append(found)
             total += len(found)
     if not objects:
         return None
-    everything = ClassModel.concatenate(objects)
-    candidates = everything.select(everything.usable())
-    negatives = sample_background(examples, label, NEGATIVE_RATIO * total)[0]
-    order = np.argsort(-relevance(candidates, objects, negatives, workers), kind="stable")
-    count = int(np.clip(MODEL_SHARE * total, FEWEST_FRAGMENTS, MOST_FRAGMENTS))
-    return candidates.select(order[:count])
+    return Candidates(objects, *sample_background(examples, label, NEGATIVE_RATIO * total), workers)
 
 
 def sample_background(
@@ -105,18 +149,3 @@ def sample_background(
     ]
     sources = np.repeat([example.source for example in examples], shares)
     return np.concatenate([np.empty((0, BINS), np.float32), *parts]), sources
-
-
-def relevance(
-    candidates: ClassModel, objects: Sequence[ClassModel], negatives: Array, workers: int = 1
-) -> Array:
-    """In how many other images' objects each candidate has a fragment nearer than T.
-
-    T is the distance to its nearest negative. A fraction breaks ties, by the best margin.
-    """
-    rows = np.concatenate([found.descriptors for found in objects])
-    index = NeighbourIndex(rows, np.repeat(np.arange(len(objects)), list(map(len, objects))))
-    within = index.nearest_per_label(candidates.descriptors, workers=workers).distances
-    within[candidates.sources[:, None] == [found.sources[0] for found in objects]] = FARTHEST
-    margins = nearest(candidates.descriptors, negatives, workers=workers).distances - within
-    return (margins > 0).sum(axis=1) + margins.max(axis=1) / (2 * FARTHEST)

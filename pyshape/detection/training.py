@@ -14,11 +14,10 @@ from .contours import Scaling, Source
 from .examples import Annotated, Example, Label, class_labels, prepare
 from .finding import Learnt, LearntClass, searches
 from .grids import GRID_LENGTH, EdgeGrids, learn_regression
-from .hypotheses import distinct
-from .models import ClassModel, learn_model, sample_background
+from .hypotheses import Rivals, distinct
+from .models import ClassModel, find_candidates, sample_background
 from .rescoring import learn_rescorer
 from .synthetic import synthetic_scenes
-from .vectors import UnitVectors
 
 # Called as tqdm is, with the items, a description and their number; yields the items.
 Progress: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
@@ -49,17 +48,17 @@ def train(
     examples, scaling = _examples(images, mirror, workers, progress)
     if min(sum(len(e.background(label)) for e in examples) for label in labels) < LEAST_BACKGROUND:
         examples += _clutter(len(images), workers)
-    models = [
-        learn_model(examples, label, workers) or _refuse(images, label)
+    candidates = [
+        find_candidates(examples, label, workers) or _refuse(images, label)
         for label in progress(labels, "Choosing fragments", len(labels))
     ]
     regressions = [learn_regression(examples, label) if rescore else None for label in labels]
     background, sources = sample_background(examples, None, BACKGROUND_FRAGMENTS)
 
     def try_on(example: Example) -> list[Trial]:
-        unseen = [model.select(model.sources != example.source) for model in models]
-        others = UnitVectors(background[sources != example.source])
-        return _try(example, labels, unseen, others, regressions)
+        unseen = [one.model(unseen=example.source) for one in candidates]
+        rivals = Rivals(unseen, background[sources != example.source])
+        return _try(example, labels, rivals, regressions)
 
     tried = [examples[i] for i in np.random.default_rng(0).permutation(len(examples))[:MOST_TRIALS]]
     trials = list(progress(parallel_map(try_on, tried, workers), "Trying the models", len(tried)))
@@ -68,9 +67,9 @@ def train(
     def finish(index: int) -> LearntClass:
         own = [trial[index] for trial in trials]
         label = labels[index]
-        return _finish(examples, label, models[index], regressions[index], own, real) or _refuse(
-            images, label
-        )
+        return _finish(
+            examples, label, candidates[index].model(), regressions[index], own, real
+        ) or _refuse(images, label)
 
     classes = parallel_map(finish, range(len(labels)), workers)
     return Learnt(list(progress(classes, "Calibrating", len(labels))), background, scaling)
@@ -117,12 +116,11 @@ def _refuse(images: Sequence[Annotated], label: Label) -> Any:
 def _try(
     example: Example,
     labels: Sequence[Label],
-    models: Sequence[ClassModel],
-    background: UnitVectors,
+    rivals: Rivals,
     regressions: Sequence[Array | None],
 ) -> list[Trial]:
     grids, trials = EdgeGrids(example.contours), []
-    all_searches = searches(models, background, example.contours)
+    all_searches = searches(rivals, example.contours)
     for label, search, regression in zip(labels, all_searches, regressions, strict=True):
         objects = example.boxes_of(label)
         boxes, scores, _, _ = search.verify(search.count_for(len(objects)), grids, regression)

@@ -1,5 +1,7 @@
 """Fragments, relevance, triggers, verification, grids and calibration, each by itself."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -10,8 +12,8 @@ from pyshape.detection.chains import to_levels
 from pyshape.detection.contours import Contours, Scaling
 from pyshape.detection.examples import Example
 from pyshape.detection.fragments import describe
-from pyshape.detection.hypotheses import discriminative_power, distinct, hypotheses
-from pyshape.detection.models import ClassModel, relevance
+from pyshape.detection.hypotheses import Rivals, distinct, hypotheses
+from pyshape.detection.models import Candidates, ClassModel
 from pyshape.detection.vectors import UnitVectors
 from pyshape.detection.verification import Comparison, scores_of
 
@@ -56,20 +58,31 @@ def test_distances_between_unit_vectors(simd_target, rng, rows, items):
     np.testing.assert_allclose(UnitVectors(b).distances(a), squared_distances(a, b), atol=1e-5)
 
 
-def test_relevance_counts_the_other_images_that_beat_the_nearest_negative(rng, example):
-    whole = ClassModel.of_box(example, example.boxes[0]).select(np.arange(9))
-    objects = [
-        ClassModel(unit_rows(rng, 9, 60), whole.positions, whole.boxes, whole.points, np.full(9, i))
-        for i in (0, 0, 1, 2, 3)
+@pytest.fixture
+def objects(rng, example):
+    """Five boxes of random fragments, the first two from one image."""
+    whole = ClassModel.of_box(example, example.boxes[0])
+    nine = whole.select(whole.usable()[:9])
+    return [
+        replace(nine, descriptors=unit_rows(rng, 9, 60), sources=np.full(9, source))
+        for source in (0, 0, 1, 2, 3)
     ]
-    candidates, negatives = objects[0], unit_rows(rng, 10, 60)
-    limits = squared_distances(candidates.descriptors, negatives).min(axis=1)
-    counts = sum(
-        squared_distances(candidates.descriptors, other.descriptors).min(axis=1) < limits
-        for other in objects[2:]
-    )
+
+
+def test_relevance_counts_the_other_images_that_beat_the_nearest_negative(rng, objects):
+    first, negatives = objects[0].descriptors, unit_rows(rng, 10, 60)
+    limits = squared_distances(first, negatives).min(axis=1)
+    counts = sum(squared_distances(first, o.descriptors).min(axis=1) < limits for o in objects[2:])
+    relevance = Candidates(objects, negatives, np.arange(10), workers=1).relevance()
     assert counts.any()
-    assert relevance(candidates, objects, negatives).round().tolist() == counts.tolist()
+    assert relevance[:9].round().tolist() == counts.tolist()
+
+
+def test_an_unseen_image_leaves_no_trace_in_a_model(rng, objects):
+    negatives, sources = unit_rows(rng, 12, 60), np.arange(12) // 3
+    left_out = Candidates(objects, negatives, sources, workers=1).model(unseen=3)
+    never_there = Candidates(objects[:4], negatives[:9], sources[:9], workers=1).model()
+    np.testing.assert_array_equal(left_out.descriptors, never_there.descriptors)
 
 
 def test_discriminative_power_is_equation_2(rng, example):
@@ -79,10 +92,7 @@ def test_discriminative_power_is_equation_2(rng, example):
         squared_distances(fragments.descriptors, rows).min(axis=1)
         for rows in (models[0].descriptors, models[1].descriptors, background)
     )
-    power = discriminative_power(
-        [Comparison(model, fragments) for model in models],
-        squared_distances(fragments.descriptors, background),
-    )
+    power = Rivals(models, background).discriminative_power(fragments.descriptors)
     expected = [np.minimum(second, rest) - first, np.minimum(first, rest) - second]
     np.testing.assert_allclose(power, expected, atol=1e-5)
 
