@@ -21,6 +21,7 @@ TANGENT_REACH = 3  # points each way that give an edge pixel its orientation
 USUAL_SIDE = 640  # pixels; the scale that the edge detector was made for
 LARGEST_SIDE = 2048  # bounds the time and memory of one image
 LARGEST_ZOOM = 4
+LEAST_GAIN = 1.15  # less is not worth a second pass over the training images
 SMALL_OBJECT = 64  # pixels, as the root of a box's area: enough for a few fragments
 SMALL_QUANTILE = 0.1  # of the training boxes, which may be smaller than that
 
@@ -36,7 +37,10 @@ class Scaling(NamedTuple):
         """The usual scaling, unless it would leave objects of these sizes too small."""
         side = SMALL_OBJECT / np.quantile(sizes / image_sides, SMALL_QUANTILE)
         zoom = SMALL_OBJECT / np.quantile(sizes, SMALL_QUANTILE)
-        return cls(int(side.clip(USUAL_SIDE, LARGEST_SIDE)), float(zoom.clip(1, LARGEST_ZOOM)))
+        return cls(
+            int(min(side, LARGEST_SIDE)) if side > USUAL_SIDE * LEAST_GAIN else USUAL_SIDE,
+            float(min(zoom, LARGEST_ZOOM)) if zoom > LEAST_GAIN else 1.0,
+        )
 
     def working_shape(self, height: int, width: int) -> tuple[int, int]:
         ratio = min(self.zoom, self.side / max(height, width))

@@ -14,7 +14,7 @@ from .contours import Contours, Scaling, Source
 Label: TypeAlias = str | int
 
 LEAST_INSIDE = 0.5  # of a box's area; with less, the box belongs to another image or format
-THINNEST = 1.0  # pixels; a thinner box holds nothing, and probably has coordinates from 0 to 1
+THINNEST = 0.01  # pixels; a thinner box is empty
 
 
 class Annotated(NamedTuple):
@@ -51,8 +51,8 @@ class Example:
 
 def annotated(source: Source, boxes: Any, labels: Any, ignored: Any) -> Annotated:
     """One image's annotations, checked as far as they can be without reading it."""
-    boxes = box_array(f"{source.name}: boxes[{source.number}]", boxes)
-    where = f"{source.name}: labels[{source.number}]"
+    where_boxes, where = (f"{source.name}: {name}[{source.number}]" for name in ("boxes", "labels"))
+    boxes = box_array(where_boxes, boxes)
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         raise TypeError(f"{where} is {labels!r:.40}; expected a list with a label for each box")
     labels = [_label(where, label) for label in labels]
@@ -62,6 +62,8 @@ def annotated(source: Source, boxes: Any, labels: Any, ignored: Any) -> Annotate
         raise ValueError(
             f"{source.name}: the box {_text(box)} is empty; expected x0, y0, x1, y1 in pixels"
         )
+    if len(boxes) and boxes.max() <= 1:
+        raise ValueError(f"{where_boxes} runs from 0 to 1; expected x0, y0, x1, y1 in pixels")
     ignored = box_array(f"ignored[{source.number}]", () if ignored is None else ignored)
     return Annotated(source, boxes, labels, ignored)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ PENALTY = 3.0  # the support vector machine's C
 POSITIVE_WEIGHT = 10  # objects are far fewer than false hypotheses
 MOST_POSITIVES = 1000
 MOST_NEGATIVES = 2500  # those that the paper's score likes best
-FOLDS = 5
+FOLDS = 10  # with fewer, the folds' classifiers are weaker than the final one
 # The two scores err differently. Each is measured in its own spread over false hypotheses, and
 # the shares are fixed, since a few dozen objects are too few to learn them from.
 CLASSIFIER_SHARE = 0.55
@@ -37,34 +38,42 @@ def _kernel(vectors: UnitVectors, grids: Array) -> Array:
     return np.exp(-GAMMA * vectors.distances(grids))
 
 
-def learn_rescorer(
-    positives: Array, grids: Array, scores: Array, negative: Array, sources: Array
-) -> tuple[Rescorer, Array]:
-    """The classifier, and what it adds to hypotheses if it has not learnt their images' negatives.
+class Samples(NamedTuple):
+    """The grids of some boxes, and the training image of each."""
 
-    `grids`, `scores`, `negative` and `sources` describe the hypotheses of the training images.
+    grids: Array
+    sources: Array
+
+
+def learn_rescorer(
+    objects: Samples, hypotheses: Samples, scores: Array, negative: Array
+) -> tuple[Rescorer, Array]:
+    """The classifier, and what it adds to each hypothesis when it has not seen that one's image.
+
+    `scores` are the paper's, and `negative` marks the hypotheses that are surely wrong.
     """
     from sklearn.svm import SVC
 
-    positives = positives[np.random.default_rng(0).permutation(len(positives))[:MOST_POSITIVES]]
+    chosen = np.random.default_rng(0).permutation(len(objects.grids))[:MOST_POSITIVES]
     hard = np.flatnonzero(negative)[np.argsort(-scores[negative], kind="stable")[:MOST_NEGATIVES]]
-    samples = np.concatenate([positives, grids[hard]])
-    is_object = np.arange(len(samples)) < len(positives)
-    gram = _kernel(UnitVectors(samples), samples)
+    grids = np.concatenate([objects.grids[chosen], hypotheses.grids[hard]])
+    sources = np.concatenate([objects.sources[chosen], hypotheses.sources[hard]])
+    is_object = np.repeat([1, 0], [len(chosen), len(hard)])
+    gram = _kernel(UnitVectors(grids), grids)
 
     def train(rows: Array) -> tuple[Rescorer, float]:
         machine = SVC(C=PENALTY, kernel="precomputed", class_weight={1: POSITIVE_WEIGHT})
-        machine.fit(gram[np.ix_(rows, rows)], is_object[rows].astype(int))
-        return Rescorer(samples[rows[machine.support_]], machine.dual_coef_[0]), machine.intercept_[
-            0
-        ]
+        machine.fit(gram[rows][:, rows], is_object[rows])
+        return Rescorer(grids[rows[machine.support_]], machine.dual_coef_[0]), machine.intercept_[0]
 
-    final, offset = train(np.arange(len(samples)))
-    held_out, folds = np.empty(len(grids)), sources % FOLDS
+    final, offset = train(np.arange(len(grids)))
+    held_out, folds = np.empty(len(scores)), hypotheses.sources % FOLDS
     for fold in np.unique(folds):
-        rows = np.flatnonzero(np.concatenate([is_object[: len(positives)], folds[hard] != fold]))
-        rescorer, own_offset = train(rows) if len(rows) > len(positives) else (final, offset)
-        held_out[folds == fold] = rescorer(grids[folds == fold]) + own_offset - offset
+        kept = sources % FOLDS != fold
+        for kind in (0, 1):  # one image may hold all the objects, or all the negatives
+            kept |= (is_object == kind) & ~kept[is_object == kind].any()
+        rescorer, own_offset = train(np.flatnonzero(kept))
+        held_out[folds == fold] = rescorer(hypotheses.grids[folds == fold]) + own_offset - offset
     ratio = _spread(scores[negative]) / _spread(held_out[negative])
     gain = ratio * CLASSIFIER_SHARE / (1 - CLASSIFIER_SHARE)
     return Rescorer(final.support, gain * final.weights), gain * held_out

@@ -13,10 +13,10 @@ from .calibration import TAIL, Calibration
 from .contours import Scaling, Source
 from .examples import Annotated, Example, Label, class_labels, prepare
 from .finding import Learnt, LearntClass, searches
-from .grids import GRID_LENGTH, EdgeGrids, learn_regression
+from .grids import EdgeGrids, learn_regression
 from .hypotheses import Rivals, distinct
 from .models import ClassModel, find_candidates, sample_background
-from .rescoring import learn_rescorer
+from .rescoring import Samples, learn_rescorer
 from .synthetic import synthetic_scenes
 
 # Called as tqdm is, with the items, a description and their number; yields the items.
@@ -147,15 +147,8 @@ def _finish(
     if not negative.any():
         return None
     if regression is not None:
-        positives = np.concatenate(
-            [every.grids[every.overlaps >= SURELY_RIGHT].reshape(-1, GRID_LENGTH)]
-            + [
-                EdgeGrids(e.contours).describe(e.boxes_of(label))
-                for e in examples
-                if label in e.labels
-            ]
-        )
-        rescorer, bonus = learn_rescorer(positives, every.grids, raw, negative, every.sources)
+        tried = Samples(every.grids, every.sources)
+        rescorer, bonus = learn_rescorer(_positives(examples, label, every), tried, raw, negative)
         raw = raw + bonus
     each_raw = np.split(raw, np.cumsum([len(trial.boxes) for trial in trials])[:-1])
     false = [_false_scores(trial, own) for trial, own in zip(trials, each_raw, strict=True)]
@@ -165,6 +158,17 @@ def _finish(
     pooled = np.concatenate(false) if any(map(len, false)) else raw[negative]
     calibration = Calibration.from_false_scores(pooled, len(false))
     return LearntClass(label, model, regression, rescorer, calibration)
+
+
+def _positives(examples: Sequence[Example], label: Label, trial: Trial) -> Samples:
+    """The objects' own boxes, and the hypotheses that all but coincide with them."""
+    right = trial.overlaps >= SURELY_RIGHT
+    grids, sources = [trial.grids[right]], [trial.sources[right]]
+    for example in examples:
+        if label in example.labels:
+            grids.append(EdgeGrids(example.contours).describe(example.boxes_of(label)))
+            sources.append(np.full(len(grids[-1]), example.source))
+    return Samples(np.concatenate(grids), np.concatenate(sources))
 
 
 def _false_scores(trial: Trial, raw: Array) -> Array:
