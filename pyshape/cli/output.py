@@ -4,6 +4,7 @@ import math
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,9 @@ def echo(line: object = "", err: bool = False) -> None:
 
     stream = sys.stderr if err else sys.stdout
     encoding = stream.encoding or "utf-8"
-    tqdm.write(printable(line).encode(encoding, "backslashreplace").decode(encoding), stream)
-    stream.flush()
+    text = printable(line).encode(encoding, "backslashreplace").decode(encoding)
+    with tqdm.external_write_mode(stream) if sys.stderr.isatty() else nullcontext():
+        print(text, file=stream, flush=True)
 
 
 def warn(message: object) -> None:
@@ -68,16 +70,16 @@ def progress(
     total: int | None = None,
     unit: str = "image",
 ) -> Any:
-    """A tqdm bar on standard error, shown once the work has taken a second.
+    """A tqdm bar on standard error.
 
     Iterate over it or, without items, use it in a ``with`` block and call ``update()``. In a log
-    file it is redrawn seldom.
+    file it appears after a second, and is redrawn seldom.
     """
     from tqdm import tqdm
 
     live = sys.stderr.isatty()
-    interval = 0.1 if live else 5
-    return tqdm(items, description, total, not live, unit=unit, delay=1, mininterval=interval)
+    delay, interval = (0, 0.1) if live else (1, 5)
+    return tqdm(items, description, total, not live, unit=unit, delay=delay, mininterval=interval)
 
 
 class PositiveNumber(click.ParamType):

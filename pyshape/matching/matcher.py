@@ -61,7 +61,7 @@ def match(
     scale, angle : (least, most), optional
         Find only instances within these ranges. Angles are degrees, clockwise as images are shown.
     frames : {"arcs", "tangents"}
-        As in `encode`. "tangents" is the paper's method, and finds less.
+        The codes that propose poses, as in `encode`. The paper's "tangents" find fewer shapes.
     workers : int
         Threads; -1 for all cores. Two prepare query and scene at once.
 
@@ -187,12 +187,13 @@ class _Searched:
     label: Label
     scene: Scene
     source: Path | Array
+    coding: Coding
 
 
 def _prepare(numbered: tuple[int, ImageLike], coding: Coding, name: str) -> _Searched:
     place, image = numbered
     pixels, source = read_with_source(image, name)
-    return _Searched(label_of(image, place), prepare_scene(pixels, coding), source)
+    return _Searched(label_of(image, place), prepare_scene(pixels, coding), source, coding)
 
 
 def _match_pair(
@@ -208,6 +209,7 @@ def _match_pair(
     reason = None if instances else why_none(query, "the scene", len(scene.codes), best_log10_nfa)
     if len(query.codes) and not scene.boundary_count:
         reason = "the scene has no boundaries"
+    settings = searched.coding.invariance, demands.mirror
     return MatchResult(
-        instances, reason, label, query, demands.eps, searched.label, scene.codes, searched.source
+        instances, reason, label, query, demands.eps, searched.label, searched.source, *settings
     )

@@ -1,8 +1,7 @@
 """A shape, prepared to be searched for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -14,14 +13,14 @@ from ..base.outlines import is_outline_file, read_outlines
 from .codes import Codes
 from .coding.encoding import boundaries, in_pixels
 from .coding.frames import Coding
-from .instances.edges import Landmarks, edges_of_level, edges_of_outlines, landmarks_of
+from .instances.edges import EdgePoints, Landmarks, edges_of_level, edges_of_outlines, landmarks_of
 from .pyramid import pyramid, to_image
 from .regions import Region, cropped, cut_to_mask, mask_of_level, mask_of_region, with_ground
 from .scene import read_with_source
 from .search.index import CodeIndex
 
 ARC_BUDGET = 300  # for each length of arc on the finest level; coarser levels mostly repeat it
-
+ON_EDGE = 0.3  # the share of a boundary's points on edge pixels, if it is not beside the edge
 
 QueryLike: TypeAlias = ImageLike | Curves | Region
 
@@ -34,7 +33,12 @@ class Query:
     landmarks: tuple[Landmarks, ...]  # finest level first
     outline: Curves
     to_work: Array
-    source: Path | Array | None  # the image, if there is one, for pictures
+    given: Curves | Region | None  # with files by absolute path, and other images as pixels
+
+    @property
+    def source(self) -> ImageLike | None:
+        """The image, if there is one."""
+        return self.given.image if isinstance(self.given, Region) else None
 
     @cached_property
     def index(self) -> CodeIndex:
@@ -66,20 +70,25 @@ def prepare_query(query: QueryLike, coding: Coding, mirror: bool, name: str = "q
         curves, to_work = in_pixels(query)
         codes = coding.query_codes(curves, ARC_BUDGET, mirror)
         edges = edges_of_outlines(curves) if len(codes) else ()
-        return Query(codes, tuple(map(landmarks_of, edges)), curves, to_work, None)
+        return Query(codes, tuple(map(landmarks_of, edges)), curves, to_work, query)
 
     region = query if isinstance(query, Region) else Region(query)
+    if isinstance(region.image, Curves) or is_outline_file(region.image):
+        raise ValueError(f"{name} is an outline; a box or a mask needs an image")
     pixels, source = read_with_source(region.image, name)
     inside = mask_of_region(region, pixels.shape[:2])
+    given = Region(source, mask=inside)
     if inside is None:
         pixels, shift = with_ground(pixels)
     else:
         pixels, inside, shift = cropped(pixels, inside)
     to_work = np.array([[1.0, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]])
-    return replace(_query_of_pixels(pixels, inside, coding, mirror), to_work=to_work, source=source)
+    return Query(*_from_pixels(pixels, inside, coding, mirror), to_work, given)
 
 
-def _query_of_pixels(pixels: Array, inside: Array | None, coding: Coding, mirror: bool) -> Query:
+def _from_pixels(
+    pixels: Array, inside: Array | None, coding: Coding, mirror: bool
+) -> tuple[Codes, tuple[Landmarks, ...], Curves]:
     codes: list[Codes] = []
     landmarks: list[Landmarks] = []
     outline = Curves.from_list([])
@@ -88,7 +97,18 @@ def _query_of_pixels(pixels: Array, inside: Array | None, coding: Coding, mirror
         curves = boundaries(level, coding)
         curves = curves if mask is None else cut_to_mask(curves, mask)
         found = coding.query_codes(curves, 0 if codes else ARC_BUDGET, mirror)
-        outline = outline if len(outline) else curves.transform(to_image(level.pixel))
+        edges = edges_of_level(level, mask)
+        if not len(outline):
+            outline = _along_edges(curves, edges).transform(to_image(level.pixel))
         codes.append(found.placed(to_image(level.pixel)))
-        landmarks.append(landmarks_of(edges_of_level(level, mask)))
-    return Query(Codes.concatenate(codes), tuple(landmarks), outline, np.eye(3), None)
+        landmarks.append(landmarks_of(edges))
+    return Codes.concatenate(codes), tuple(landmarks), outline
+
+
+def _along_edges(curves: Curves, edges: EdgePoints) -> Curves:
+    """The boundaries that follow the crest of an edge, if there are any."""
+    x, y = curves.points.round().astype(np.uint64).T
+    tiles = edges.tiles.reshape(-1, -(-edges.width // 8))[y // 8, x // 8]
+    before = np.r_[0, (tiles >> (y % 8 * 8 + x % 8) & 1).cumsum()]
+    crests = curves[np.diff(before[curves.offsets]) >= ON_EDGE * curves.sizes]
+    return crests if len(crests) else curves

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -11,8 +11,10 @@ from ..base.arguments import Array
 from ..base.curves import Curves
 from ..base.files import PathLike
 from .codes import Codes
+from .coding.encoding import encode
+from .coding.frames import Coding
 from .instances.instance import Instance
-from .query import Query
+from .query import Query, QueryLike, prepare_query
 from .search.index import CodeIndex, CodeMatches
 
 if TYPE_CHECKING:
@@ -72,18 +74,35 @@ class MatchResult(Result):
         Why there is none: no boundaries, no codes, or the best NFA seen.
     query, scene : str or int
         Each one's path or, if it has none, its place among the queries or scenes.
-    scene_codes : Codes
-        The codes that ``matches.database`` counts through.
     """
 
     scene: str | int
-    scene_codes: Codes = field(repr=False)
     _scene_source: Path | Array = field(repr=False)
+    _invariance: str = field(repr=False)
+    _mirror: bool = field(repr=False)
+
+    @cached_property
+    def query_codes(self) -> Codes:
+        """The query's codes in the paper's frames, which ``matches.query`` counts through."""
+        coding = Coding(self._invariance, "tangents")
+        query = prepare_query(cast(QueryLike, self._query.given), coding, self._mirror)
+        return query.codes.placed(np.linalg.inv(query.to_work))
+
+    @cached_property
+    def scene_codes(self) -> Codes:
+        """The scene's codes in the paper's frames, which ``matches.database`` counts through."""
+        return encode(self._scene_source, self._invariance, frames="tangents")
 
     @cached_property
     def matches(self) -> CodeMatches:
-        """The paper's eps-meaningful matches between codes, computed on first use."""
-        return CodeIndex(self.scene_codes).search(self._query.codes, self._eps)
+        """The paper's eps-meaningful matches between codes, computed on first use.
+
+        A match whose frames differ in handedness is left out, unless mirror images were asked for.
+        """
+        found = CodeIndex(self.scene_codes).search(self.query_codes, self._eps)
+        query_hand = np.linalg.det(self.query_codes.frames[found.query, :, :2]) > 0
+        scene_hand = np.linalg.det(self.scene_codes.frames[found.database, :, :2]) > 0
+        return found[(query_hand == scene_hand) | self._mirror]
 
     def as_dict(self) -> dict[str, Any]:
         """The result as plain data for JSON."""

@@ -18,9 +18,9 @@ BOUNDARY_OVERLAP = 0.75  # the share of a boundary that may repeat better ones
 
 
 def encode(
-    image_or_curves: ImageLike | Curves, invariance: str = "affine", *, frames: str = "arcs"
+    image_or_curves: ImageLike | Curves, invariance: str = "affine", *, frames: str = "tangents"
 ) -> Codes:
-    """Return the codes of an image or of curves, as `match` makes them for a scene.
+    """Return the codes of an image or of curves.
 
     Parameters
     ----------
@@ -29,10 +29,12 @@ def encode(
         scaled to the nearer of those sizes, so their unit does not matter.
     invariance : {"affine", "similarity"}
         The maps of the plane that leave the codes unchanged.
-    frames : {"arcs", "tangents"}
-        "arcs" codes the well-contrasted pieces of level lines, from corner to corner, each arc in
-        the frame of its own moments. "tangents" is the paper's method: maximal meaningful
-        boundaries, frames on bitangents, inflections and flat parts, and lengths F of 5 and 2.
+    frames : {"tangents", "arcs"}
+        "tangents" is the paper's method: maximal meaningful boundaries, frames on bitangents,
+        inflections and flat parts, and lengths F of 5 and 2. Its codes suit `CodeIndex.search`.
+        "arcs" codes the well-contrasted pieces of level lines from corner to corner, each in the
+        frame of its own moments. `match` finds more shapes from these, but unrelated images share
+        so many plain arcs that their code matches mean little.
 
     Returns
     -------

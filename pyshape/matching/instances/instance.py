@@ -14,8 +14,9 @@ from .poses import linear_part, matrices, project
 from .seeds import Seeds
 
 MODEL_NAMES = {freedom: name for name, freedom in MODELS.items()}
-PIECE_ERROR = 0.15  # of a frame's size: a seed that the transform meets this well supports it
-MOST_PIECES, PIECE_SPACING = 100, 16  # enough for a picture, and the pixels between their centres
+FRAME_POINTS = np.array([[1.0, 0, 1], [0, 1, 1], [-1, -1, 1]])
+PIECE_ERROR = 0.06  # of a frame's size: a seed that the transform meets this well supports it
+MOST_PIECES, PIECE_SPACING = 300, 16  # enough for a picture, and the pixels between their centres
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,12 +95,15 @@ def _box(points: Array, shape: tuple[int, int]) -> Array:
 
 
 def _pieces(working: Array, query: Query, seeds: Seeds) -> Curves:
+    """The shortest agreeing piece in each place: together they show all of the match."""
     frames = seeds.scene_frames
-    centres = project(working, query.codes.frames[seeds.query_code, :, 2])
+    own = query.codes.frames[seeds.query_code]
+    gaps = project(working, FRAME_POINTS @ own.swapaxes(1, 2)) - FRAME_POINTS @ frames.swapaxes(
+        1, 2
+    )
     sizes = np.linalg.norm(frames[:, :, :2], axis=(1, 2))
-    agree = np.linalg.norm(centres - frames[:, :, 2], axis=1) < PIECE_ERROR * sizes
-    agreeing = np.flatnonzero(agree)  # the largest in each place, to show the whole of the match
-    agreeing = agreeing[np.argsort(-sizes[agreeing], kind="stable")]
+    agreeing = np.flatnonzero(abs(gaps).max(axis=(1, 2)) < PIECE_ERROR * sizes)
+    agreeing = agreeing[np.argsort(sizes[agreeing], kind="stable")]
     places = (frames[agreeing, :, 2] // PIECE_SPACING) @ [1, 1j]
     chosen = seeds[agreeing[np.sort(np.unique(places, return_index=True)[1])[:MOST_PIECES]]]
     codes = replace(query.codes[chosen.query_code], frames=chosen.scene_frames)
