@@ -1,10 +1,10 @@
 """Shapes with known outlines, and scenes that hold them at known poses."""
 
 import numpy as np
-from PIL import Image, ImageDraw
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 from scipy.spatial import cKDTree
-
-FINE = 8  # subpixels to the pixel, for antialiasing
 
 
 def radial(radius_at, count=360):
@@ -82,10 +82,16 @@ def project(transform, points):
 
 def cover(polygons, shape):
     """The share of each pixel that the polygons cover."""
-    canvas = Image.new("L", (shape[1] * FINE, shape[0] * FINE))
+    renderer = RendererAgg(shape[1], shape[0], 72)
+    pen = renderer.new_gc()
+    pen.set_linewidth(0)
+    pen.set_snap(False)
+    upright = Affine2D().translate(0.5, 0.5 - shape[0]).scale(1, -1)
     for polygon in polygons:
-        ImageDraw.Draw(canvas).polygon(((polygon + 0.5) * FINE).ravel().tolist(), 255)
-    return np.asarray(canvas.reduce(FINE)) / 255
+        path = Path(polygon)
+        path.should_simplify = False
+        renderer.draw_path(pen, path, upright, (1, 1, 1))
+    return np.asarray(renderer.buffer_rgba())[..., 3] / 255
 
 
 class Logo:

@@ -95,7 +95,7 @@ def _box(points: Array, shape: tuple[int, int]) -> Array:
 
 
 def _pieces(working: Array, query: Query, seeds: Seeds) -> Curves:
-    """The shortest agreeing piece in each place: together they show all of the match."""
+    """A short agreeing piece for each place. The long ones are smoothed away from the outline."""
     frames = seeds.scene_frames
     own = query.codes.frames[seeds.query_code]
     gaps = project(working, FRAME_POINTS @ own.swapaxes(1, 2)) - FRAME_POINTS @ frames.swapaxes(
@@ -103,7 +103,7 @@ def _pieces(working: Array, query: Query, seeds: Seeds) -> Curves:
     )
     sizes = np.linalg.norm(frames[:, :, :2], axis=(1, 2))
     agreeing = np.flatnonzero(abs(gaps).max(axis=(1, 2)) < PIECE_ERROR * sizes)
-    agreeing = agreeing[np.argsort(sizes[agreeing], kind="stable")]
+    agreeing = agreeing[np.argsort(sizes[agreeing], kind="stable")[: (len(agreeing) + 1) // 2]]
     places = (frames[agreeing, :, 2] // PIECE_SPACING) @ [1, 1j]
     chosen = seeds[agreeing[np.sort(np.unique(places, return_index=True)[1])[:MOST_PIECES]]]
     codes = replace(query.codes[chosen.query_code], frames=chosen.scene_frames)
