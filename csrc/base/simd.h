@@ -112,7 +112,8 @@ PS_INLINE uint32_t vi16_bits(vi16 mask)
     return _mm512_movepi16_mask((__m512i)mask);
 #elif defined(__AVX2__)
     __m128i high = _mm256_extracti128_si256((__m256i)mask, 1);
-    return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128((__m256i)mask), high));
+    __m128i low = _mm256_castsi256_si128((__m256i)mask);
+    return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16(low, high));
 #elif defined(__x86_64__)
     return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16((__m128i)mask, _mm_setzero_si128()));
 #else
@@ -139,7 +140,8 @@ PS_INLINE int16_t vi16_least(vi16 a)
     int16_t lanes[PS_I16_LANES], least = INT16_MAX;
     *(vi16 *)lanes = a;
 #pragma GCC unroll 1 /* kept as a loop, it becomes a vector reduction */
-    for (int lane = 0; lane < PS_I16_LANES; lane++) least = lanes[lane] < least ? lanes[lane] : least;
+    for (int lane = 0; lane < PS_I16_LANES; lane++)
+        least = lanes[lane] < least ? lanes[lane] : least;
     return least;
 }
 

@@ -179,7 +179,11 @@ ps_status ps_prepare_database(ps_database *database, int stage, int part, int pa
         ps_status (*run)(builder *);
         bool divides;
     } stages[PS_DATABASE_STAGES] = {
-        {embed_rows, true}, {split_shared_nodes, false}, {fill_own_subtrees, true}, {finish, false}};
+        {embed_rows, true},
+        {split_shared_nodes, false},
+        {fill_own_subtrees, true},
+        {finish, false},
+    };
     if (!database->nodes || (part > 0 && !stages[stage].divides)) return PS_OK;
     int64_t rows = database->rows.count;
     builder build = {

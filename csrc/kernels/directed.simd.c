@@ -101,8 +101,8 @@ PS_INLINE double nearest_square(walk *state, int64_t place, double enough, doubl
 {
     const ps_point_tree *to = state->to;
     ps_point point = {state->from->levels[0].low_x[place], state->from->levels[0].low_y[place]};
-    if (to->count > SCANNED_POINTS) return search_group(state, to->top - 1, 0, point, enough, bound);
-    return least_square(to->levels, 0, to->count, point);
+    if (to->count <= SCANNED_POINTS) return least_square(to->levels, 0, to->count, point);
+    return search_group(state, to->top - 1, 0, point, enough, bound);
 }
 
 /* PS_TOO_LARGE means that the trees should be sorted. */

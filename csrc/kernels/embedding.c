@@ -121,7 +121,8 @@ static void fit_axes(const sample *drawn, double (*columns)[PS_AXES], ps_target 
             const float *row = drawn->normalised + s * embedding->padded_width;
             float projection[PS_AXES];
             PS_FOR_TARGET(ps_project_row, target)(embedding, row, projection);
-            for (int axis = 0; axis < PS_AXES; axis++) captured += projection[axis] * projection[axis];
+            for (int axis = 0; axis < PS_AXES; axis++)
+                captured += projection[axis] * projection[axis];
             for (int64_t i = 0; i < embedding->width; i++)
                 for (int axis = 0; axis < PS_AXES; axis++)
                     columns[i][axis] += (double)row[i] * projection[axis];

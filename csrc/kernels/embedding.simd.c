@@ -32,10 +32,11 @@ void PS_TARGETED(ps_project_row)(const ps_embedding *embedding, const float *nor
     vf32 sums[CHAINS][AXIS_VECTORS] = {0};
     for (int64_t i = 0; i < embedding->width; i += CHAINS)
         for (int chain = 0; chain < CHAINS; chain++)
-            for (int v = 0; v < AXIS_VECTORS; v++)
+            for (int v = 0; v < AXIS_VECTORS; v++) {
+                vf32 weights = ((const vf32 *)embedding->axes[i + chain])[v];
                 sums[chain][v] =
-                    vf32_multiply_add(vf32_all(normalised[i + chain]),
-                                      ((const vf32 *)embedding->axes[i + chain])[v], sums[chain][v]);
+                    vf32_multiply_add(vf32_all(normalised[i + chain]), weights, sums[chain][v]);
+            }
     for (int v = 0; v < AXIS_VECTORS; v++)
         ((vf32 *)projection)[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
 }

@@ -117,10 +117,11 @@ static ps_status raise_to_statistic(job *work, ps_point_tree *from, ps_point_tre
     if (!squares) return PS_NO_MEMORY;
     ps_status status =
         PS_FOR_TARGET(ps_nearest_squares, work->form.target)(from, to, &work->pacer, squares);
-    if (status == PS_OK)
-        *distance = fmax(*distance, work->form.mean
-                                        ? mean_of(squares, from->count)
-                                        : percentile_of(squares, from->count, work->form.percentile));
+    if (status == PS_OK) {
+        double value = work->form.mean ? mean_of(squares, from->count)
+                                       : percentile_of(squares, from->count, work->form.percentile);
+        *distance = fmax(*distance, value);
+    }
     free(squares);
     return status;
 }
@@ -186,6 +187,7 @@ static ps_status fill_panel(job *work, ps_curves a, ps_point_tree *columns, int 
         for (int j = 0; j < count && status == PS_OK; j++)
             status = measure_trees(work, &row, columns + j, distances + i * stride + j, NULL);
         ps_free_point_tree(&row);
+        if (status == PS_OK) status = ps_spend(&work->pacer, count * (200 + row.count));
     }
     return status;
 }

@@ -49,6 +49,7 @@ PS_DECLARE_TARGETED(void, ps_score_panels,
                     (const float *panels, int64_t width, int count, const float *const *normalised,
                      ps_scores *scores));
 
-PS_DECLARE_TARGETED(double, ps_exact_distance, (const double *query, const ps_rows *rows, int64_t row));
+PS_DECLARE_TARGETED(double, ps_exact_distance,
+                    (const double *query, const ps_rows *rows, int64_t row));
 
 #endif

@@ -1,6 +1,8 @@
 /* Bins a set's points about each reference, one point in each lane. */
 #include "kernels/shape_context.h"
 
+#include <float.h>
+
 #include "kernels/elementary.h"
 #include "kernels/pacer.h"
 
@@ -25,7 +27,8 @@ typedef struct {
     double *x, *y, *sums;
     int64_t *bins;
     ps_point corner;
-    double zoom, least_square;
+    double zoom;
+    double least_square; /* a point no farther than this lies on the reference */
 } binner;
 
 static ps_point normalised(const binner *state, ps_point point)
@@ -83,7 +86,6 @@ static ps_status scale_rings(binner *state)
         radius = radius < 1e-140 ? 1e-140 : radius > FARTHEST / 2 ? FARTHEST / 2 : radius;
         state->squares[ring] = radius * radius;
     }
-    state->least_square = state->squares[0] * TOLERANCE * TOLERANCE;
     return PS_OK;
 }
 
@@ -138,11 +140,11 @@ static void count_bilinear(const binner *state, ps_point centre, ps_point headin
 {
     int rings = state->binning.rings, sectors = state->binning.sectors, stride = sectors + 3;
     double per_log = rings > 1 ? 0.5 / log(state->radii[1] / state->radii[0]) : 0;
-    double *weights = state->weights, per_square = 1 / state->squares[0];
+    double *weights = state->weights, first_log = vf64_logarithm(vf64_all(state->squares[0]))[0];
     memset(weights, 0, (size_t)((rings + 1) * stride) * sizeof *weights);
     for (int64_t first = 0; first < state->count; first += PS_F64_LANES) {
         offsets seen = offsets_at(state, first, centre, heading);
-        vf64 ring = vf64_logarithm(seen.squares * per_square) * per_log + 0.5;
+        vf64 ring = (vf64_logarithm(seen.squares) - first_log) * per_log + 0.5;
         ring = vf64_min(vf64_max(ring, vf64_all(0)), vf64_all(rings - 1));
         vf64 sector = vf64_angle(seen.x, seen.y) * (sectors / (2 * PS_PI)) + 0.5;
         for (int lane = 0; lane < PS_F64_LANES && first + lane < state->count; lane++) {
@@ -159,7 +161,8 @@ static void count_bilinear(const binner *state, ps_point centre, ps_point headin
     for (int ring = 0; ring < rings; ring++, weights += stride, counts += sectors) {
         weights[sectors] += weights[0];
         weights[1] += weights[sectors + 1];
-        for (int sector = 0; sector < sectors; sector++) counts[sector] = (float)weights[sector + 1];
+        for (int sector = 0; sector < sectors; sector++)
+            counts[sector] = (float)weights[sector + 1];
     }
 }
 
@@ -189,6 +192,8 @@ static ps_status count_sets(binner *state, ps_curves sets, const ps_curves *refe
                             const double *angles, float *counts)
 {
     int64_t size = (int64_t)state->binning.rings * state->binning.sectors, row = 0;
+    /* Only a centroid is rounded: the middle point of a straight run must not get a direction. */
+    state->least_square = references ? DBL_MIN : TOLERANCE * TOLERANCE;
     for (int64_t set = 0; set < sets.count; set++) {
         int64_t count = sets.offsets[set + 1] - sets.offsets[set];
         int64_t rows = references ? references->offsets[set + 1] - references->offsets[set] : 1;

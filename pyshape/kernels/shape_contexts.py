@@ -19,7 +19,7 @@ PointSets = ArrayLike | Sequence[ArrayLike] | Curves
 MAX_BINS = 2**16  # a thousand times the usual 60
 SECONDS_PER_PAIR = 1.5e-9  # of points, to bin one about the other
 SECONDS_PER_BIN = 1e-10  # of a pair of histograms
-CHI2_COLUMNS = 4096  # in a chunk, which leaves it enough rows to pay for laying these out
+CHI2_VALUES = 250_000  # of `b` in a chunk, which leaves it enough rows to pay for laying these out
 
 
 def shape_context(
@@ -123,8 +123,9 @@ def chi2_matrix(a: ArrayLike, b: ArrayLike, *, workers: int = 1) -> Array:
     def fill(tile: tuple[slice, slice]) -> None:
         native.chi2_costs(rows[tile[0]], columns[tile[1]], costs[tile])
 
-    across = [slice(i, i + CHI2_COLUMNS) for i in range(0, len(columns), CHI2_COLUMNS)]
-    down = chunks(len(rows), SECONDS_PER_BIN * bins * min(len(columns), CHI2_COLUMNS))
+    step = max(CHI2_VALUES // (bins + 1), 16)
+    across = [slice(start, start + step) for start in range(0, len(columns), step)]
+    down = chunks(len(rows), SECONDS_PER_BIN * bins * min(len(columns), step))
     fill_chunks(fill, product(down, across), workers)
     return costs
 

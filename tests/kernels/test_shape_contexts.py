@@ -49,6 +49,17 @@ def test_scale_changes_nothing(scale):
     assert_array_equal(ps.shape_context((GRID - 5) * scale), ps.shape_context(GRID))
 
 
+@BINNINGS
+def test_a_far_outlier_hides_no_neighbour(binning):
+    counts = ps.shape_context([*GRID, (1e13, 0)], binning=binning)
+    assert_allclose(counts[:100].sum(axis=1), 99, rtol=1e-6)
+
+
+def test_a_point_on_the_centroid_is_not_counted():
+    line = np.linspace([0.1, 0.7], [9.3, 4.9], 21)
+    assert ps.shape_context(line, "centroid").sum() == 20
+
+
 def test_tangents_undo_a_rotation(rng):
     curves = ps.Curves.from_list([rng.normal(size=(30, 2)), [], GRID], closed=[True, True, False])
     turned = curves.transform([[0.6, -0.8], [0.8, 0.6]])
