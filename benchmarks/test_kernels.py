@@ -71,11 +71,23 @@ def test_hausdorff_of_shuffled_clouds(race, size, contender):
     race(f"hausdorff, shuffled clouds of {size}", CLOSE[contender], *clouds)
 
 
-@cases(POINTS, ["pyshape", "SciPy KDTree"])
+def percentile_by_cdist(a, b, percentile):
+    table = cdist(a, b)
+    return max(np.percentile(table.min(axis), percentile) for axis in (0, 1))
+
+
+PERCENTILE = {
+    "pyshape": ps.hausdorff,
+    "SciPy cdist": percentile_by_cdist,
+    "SciPy KDTree": hausdorff_by_trees,
+}
+
+
+@cases(POINTS, PERCENTILE, {"SciPy cdist": SHORT})
 def test_hausdorff_percentile(race, size, contender):
     outline = outlines(1, POINTS[size])[0]
     noisy = outline + np.random.default_rng(0).normal(size=outline.shape)
-    measure = partial(CLOSE[contender], percentile=95)
+    measure = partial(PERCENTILE[contender], percentile=95)
     race(f"hausdorff, 95th percentile, {size}", measure, outline, noisy)
 
 

@@ -76,9 +76,9 @@ static ps_status allocate_rows(ps_database *database)
         database->panels = allocate_lines(blocks, width * PS_LEAF_ROWS * sizeof(float));
         return database->panels ? PS_OK : PS_NO_MEMORY;
     }
-    database->codes = allocate_lines(blocks, (1 + ps_code_pairs(width)) * sizeof(ps_code_line));
+    database->codes = allocate_lines(blocks, ps_code_lines(width) * sizeof(ps_code_line));
     images->codes = allocate_lines(rows, (size_t)database->embedding.padded_width);
-    images->terms = allocate_lines(rows, sizeof *images->terms);
+    images->terms = allocate_lines(rows, ps_sections(width) * sizeof *images->terms);
     images->errors = allocate_lines(rows, sizeof *images->errors);
     return database->codes && images->codes && images->terms && images->errors ? PS_OK
                                                                                : PS_NO_MEMORY;

@@ -22,7 +22,7 @@ typedef struct {
 } ps_node;
 
 /* Two coordinates of each row of a leaf, side by side, so that one row fills a 16-bit lane.
- * A block is a line of row terms, then a line of codes for each pair of coordinates. */
+ * A block is a line of codes for each pair of coordinates, then one of terms for each section. */
 typedef union {
     int8_t codes[PS_LEAF_ROWS][2];
     uint16_t terms[PS_LEAF_ROWS];
@@ -32,7 +32,7 @@ typedef union {
 typedef struct {
     float (*projections)[PS_AXES];
     int8_t *codes;
-    uint16_t *terms;
+    uint16_t *terms; /* [row][section] */
     float *errors;
     uint64_t *keys;
 } ps_row_images;
@@ -50,7 +50,7 @@ struct ps_database {
     ps_node *nodes;
     int32_t node_count, block_count;
     int32_t *roots;      /* [label_count] */
-    ps_code_line *codes; /* for wide rows: [block][1 + pairs] */
+    ps_code_line *codes; /* for wide rows: [block][pairs + sections] */
     float *panels;       /* for narrow rows: [block], each as ps_fill_panels leaves it */
     float code_error;    /* the largest of any row */
 };
@@ -59,7 +59,12 @@ void ps_free_row_images(ps_row_images *images);
 
 static inline int64_t ps_code_pairs(int64_t width) { return (width + 1) / 2; }
 
-/* Half a code's squared norm, rounded up so that half a squared distance is never negative. */
+static inline int64_t ps_code_lines(int64_t width)
+{
+    return ps_code_pairs(width) + ps_sections(width);
+}
+
+/* Half a section's squared norm, rounded up so that half a squared distance is never negative. */
 static inline int32_t ps_half_square(ps_code_summary code) { return (code.square_sum + 1) / 2; }
 
 /* Writes a leaf's normalised rows as [panel][coordinate][PS_PANEL_ROWS], repeating the last row to

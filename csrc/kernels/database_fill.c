@@ -19,6 +19,23 @@ typedef struct {
     float *normalised;
 } builder;
 
+static void encode_row(const builder *build, int64_t row)
+{
+    const ps_embedding *embedding = &build->database->embedding;
+    int64_t sections = ps_sections(embedding->width);
+    int8_t *code = build->images.codes + row * embedding->padded_width;
+    float error = 0;
+    for (int64_t section = 0; section < sections; section++) {
+        ps_code_summary summary = PS_FOR_TARGET(ps_encode_section, build->target)(
+            embedding, build->normalised, section, code);
+        /* Queries are offset by PS_CODE_LIMIT to be unsigned; this term takes that out again. */
+        build->images.terms[row * sections + section] =
+            (uint16_t)(ps_half_square(summary) + PS_CODE_LIMIT * summary.sum);
+        error += summary.error;
+    }
+    build->images.errors[row] = sqrtf(error);
+}
+
 static ps_status embed_rows(builder *build)
 {
     const ps_embedding *embedding = &build->database->embedding;
@@ -29,12 +46,7 @@ static ps_status embed_rows(builder *build)
         PS_TRY(ps_spend(&build->pacer, 4 * embedding->padded_width));
         PS_FOR_TARGET(ps_normalise_row, target)(embedding, build->database->rows, row, normalised);
         PS_FOR_TARGET(ps_project_row, target)(embedding, normalised, images.projections[row]);
-        if (!images.codes) continue;
-        ps_code_summary code = PS_FOR_TARGET(ps_encode_row, target)(
-            embedding, normalised, images.codes + row * embedding->padded_width);
-        /* Queries are offset by PS_CODE_LIMIT to be unsigned; this term takes that out again. */
-        images.terms[row] = (uint16_t)(ps_half_square(code) + PS_CODE_LIMIT * code.sum);
-        images.errors[row] = code.error;
+        if (images.codes) encode_row(build, row);
     }
     return PS_OK;
 }
@@ -43,16 +55,18 @@ static void fill_codes(const builder *build, const ps_node *leaf)
 {
     const ps_database *database = build->database;
     int64_t pairs = ps_code_pairs(database->rows.width);
-    ps_code_line *lines = database->codes + leaf->block * (1 + pairs);
+    int64_t sections = ps_sections(database->rows.width);
+    ps_code_line *lines = database->codes + leaf->block * (pairs + sections);
     for (int slot = 0; slot < leaf->count; slot++)
         __builtin_prefetch(build->images.codes +
                            database->order[leaf->first + slot] * database->embedding.padded_width);
     for (int slot = 0; slot < PS_LEAF_ROWS; slot++) {
         int64_t row = database->order[leaf->first + (slot < leaf->count ? slot : leaf->count - 1)];
         const int8_t *code = build->images.codes + row * database->embedding.padded_width;
-        lines[0].terms[slot] = build->images.terms[row];
+        for (int64_t section = 0; section < sections; section++)
+            lines[pairs + section].terms[slot] = build->images.terms[row * sections + section];
         for (int64_t pair = 0; pair < pairs; pair++)
-            memcpy(lines[1 + pair].codes[slot], code + 2 * pair, 2);
+            memcpy(lines[pair].codes[slot], code + 2 * pair, 2);
     }
 }
 

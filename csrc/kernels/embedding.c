@@ -14,7 +14,7 @@ enum {
 };
 #define TYPICAL_SHARE 0.9 /* the rest of the sample may be outliers */
 #define TYPICAL_GAP 100.0 /* in a coordinate, between typical rows: few codes get clipped */
-#define TYPICAL_NORM 160.0 /* of a code: half a squared distance seldom passes 16 bits */
+#define TYPICAL_NORM 160.0 /* of a section: half a squared distance seldom passes 16 bits */
 #define LARGEST_SCALE 1e290 /* leaves the rounding of subnormal values negligible */
 
 typedef struct {
@@ -57,6 +57,23 @@ static double draw_typical_rows(sample *drawn)
     return typical;
 }
 
+/* Sums the sample's squares, and returns the largest root-mean-square norm of a section. */
+static double measure_sections(sample *drawn, const ps_embedding *embedding)
+{
+    double largest = 0;
+    for (int64_t section = 0; section < ps_sections(embedding->width); section++) {
+        double squares = 0;
+        for (int64_t s = 0; s < drawn->count; s++) {
+            const float *row = drawn->normalised + s * embedding->padded_width;
+            int64_t end = ps_section_end(embedding->width, section);
+            for (int64_t i = section * PS_SECTION; i < end; i++) squares += (double)row[i] * row[i];
+        }
+        drawn->squares += squares;
+        largest = fmax(largest, squares);
+    }
+    return sqrt(largest / (double)drawn->count);
+}
+
 /* Sets the centre and the scale, and normalises the sample up to a factor. */
 static void fit_centre_and_scale(sample *drawn, double half_gap_kept, ps_target target,
                                  ps_embedding *embedding)
@@ -73,9 +90,8 @@ static void fit_centre_and_scale(sample *drawn, double half_gap_kept, ps_target 
     for (int64_t s = 0; s < drawn->count; s++) {
         float *row = drawn->normalised + s * embedding->padded_width;
         PS_FOR_TARGET(ps_normalise_row, target)(embedding, drawn->rows, drawn->picks[s], row);
-        for (int64_t i = 0; i < embedding->width; i++) drawn->squares += (double)row[i] * row[i];
     }
-    double norm = sqrt(drawn->squares / (double)drawn->count);
+    double norm = measure_sections(drawn, embedding);
     if (norm > TYPICAL_NORM) embedding->scale *= TYPICAL_NORM / norm;
 }
 

@@ -11,6 +11,7 @@
 enum {
     PS_AXES = 16,       /* a cache line; further axes hardly tighten a box */
     PS_CODE_LIMIT = 90, /* two products of a code and a code + 90 add up within int16 */
+    PS_SECTION = 64,    /* coordinates of a code whose squared distance shares 16 bits */
     PS_ROW_PADDING = 16 /* floats in the widest vector */
 };
 
@@ -24,7 +25,7 @@ typedef struct {
 
 typedef struct {
     int32_t sum, square_sum;
-    float error; /* the length of what rounding added */
+    float error; /* the squared length of what rounding added */
 } ps_code_summary;
 
 /* Fits a zeroed embedding to a sample of the rows. Free it even after a failure. */
@@ -36,8 +37,16 @@ PS_DECLARE_TARGETED(void, ps_normalise_row,
                     (const ps_embedding *embedding, ps_rows rows, int64_t row, float *normalised));
 PS_DECLARE_TARGETED(void, ps_project_row,
                     (const ps_embedding *embedding, const float *normalised, float *projection));
-PS_DECLARE_TARGETED(ps_code_summary, ps_encode_row,
-                    (const ps_embedding *embedding, const float *normalised, int8_t *code));
+PS_DECLARE_TARGETED(ps_code_summary, ps_encode_section,
+                    (const ps_embedding *embedding, const float *normalised, int64_t section,
+                     int8_t *code));
+
+static inline int64_t ps_sections(int64_t width) { return (width + PS_SECTION - 1) / PS_SECTION; }
+
+static inline int64_t ps_section_end(int64_t width, int64_t section)
+{
+    return (section + 1) * PS_SECTION < width ? (section + 1) * PS_SECTION : width;
+}
 
 static inline double ps_value_at(ps_rows rows, int64_t row, int64_t column)
 {

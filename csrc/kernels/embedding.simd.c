@@ -1,8 +1,6 @@
 /* Normalises, projects and encodes one row. */
 #include "kernels/embedding.h"
 
-#include <math.h>
-
 #include "base/simd.h"
 
 #define FARTHEST 1e15f /* sums of squares of such coordinates still fit a float */
@@ -41,12 +39,14 @@ void PS_TARGETED(ps_project_row)(const ps_embedding *embedding, const float *nor
         ((vf32 *)projection)[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
 }
 
-ps_code_summary PS_TARGETED(ps_encode_row)(const ps_embedding *embedding, const float *normalised,
-                                           int8_t *code)
+ps_code_summary PS_TARGETED(ps_encode_section)(const ps_embedding *embedding,
+                                               const float *normalised, int64_t section,
+                                               int8_t *code)
 {
     vi32 sums = {0}, square_sums = {0};
     vf32 errors = {0};
-    for (int64_t i = 0; i < embedding->padded_width; i += PS_F32_LANES) {
+    int64_t end = ps_section_end(embedding->padded_width, section);
+    for (int64_t i = section * PS_SECTION; i < end; i += PS_F32_LANES) {
         vf32 clipped = clip(*(const vf32 *)(normalised + i), PS_CODE_LIMIT);
         vf32 rounded = clipped + ROUNDER - ROUNDER;
         vi32 whole = __builtin_convertvector(rounded, vi32);
@@ -55,7 +55,7 @@ ps_code_summary PS_TARGETED(ps_encode_row)(const ps_embedding *embedding, const 
         square_sums += __builtin_convertvector(rounded * rounded, vi32);
         vi32_store_bytes(whole, code + i);
     }
-    ps_code_summary summary = {.error = sqrtf(vf32_sum(errors))};
+    ps_code_summary summary = {.error = vf32_sum(errors)};
     for (int lane = 0; lane < PS_F32_LANES; lane++) {
         summary.sum += sums[lane];
         summary.square_sum += square_sums[lane];

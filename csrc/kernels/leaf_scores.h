@@ -12,23 +12,25 @@ typedef struct {
     _Alignas(64) int16_t of[PS_TILE][PS_LEAF_ROWS];
 } ps_scores;
 
-/* A query's code as the score kernel takes it: a word for its half square, then one for each pair
- * of coordinates. Each word holds its 16 bits twice, as a load can broadcast only 32. */
-static inline void ps_spread_code(const int8_t *code, ps_code_summary summary, int64_t width,
-                                  uint32_t *words)
+/* Sections' scores are shifted right by this much, so that their sum fits 16 bits. */
+static inline int ps_section_shift(int64_t width)
 {
-    words[0] = 0x10001u * (uint16_t)(ps_half_square(summary) + INT16_MIN);
-    for (int64_t pair = 0; pair < ps_code_pairs(width); pair++)
-        words[1 + pair] = 0x10001u * (uint32_t)((code[2 * pair] + PS_CODE_LIMIT) |
-                                                (code[2 * pair + 1] + PS_CODE_LIMIT) << 8);
+    return 63 - __builtin_clzll(2 * (uint64_t)ps_sections(width) - 1);
 }
 
 /* The highest score that ps_score_codes gives to codes at most `distance` apart. */
-static inline int16_t ps_code_score(double distance)
+static inline int16_t ps_code_score(double distance, int64_t width)
 {
-    double score = distance * distance / 2 + 1;
-    return (int16_t)((score < UINT16_MAX ? (int32_t)score : UINT16_MAX) + INT16_MIN);
+    double sum = distance * distance / 2 + (double)ps_sections(width);
+    int32_t score = (sum < INT32_MAX ? (int32_t)sum : INT32_MAX) >> ps_section_shift(width);
+    return (int16_t)((score < UINT16_MAX ? score : UINT16_MAX) + INT16_MIN);
 }
+
+/* Encodes a query as a word for each line of a block, and returns the length of what rounding
+ * added. A word holds its 16 bits twice, as a load can broadcast only 32. `code` is scratch. */
+PS_DECLARE_TARGETED(float, ps_encode_query,
+                    (const ps_embedding *embedding, const float *normalised, int8_t *code,
+                     uint32_t *words));
 
 /* The leading bits of a float sort as it does. */
 static inline int16_t ps_float_score(float square)

@@ -17,30 +17,68 @@ typedef uint16_t wrapping PS_VECTOR;
 typedef uint16_t held_words __attribute__((vector_size(PS_VECTOR_BYTES)));
 typedef float held_floats __attribute__((vector_size(PS_VECTOR_BYTES)));
 
+float PS_TARGETED(ps_encode_query)(const ps_embedding *embedding, const float *normalised,
+                                   int8_t *code, uint32_t *words)
+{
+    int64_t pairs = ps_code_pairs(embedding->width);
+    float error = 0;
+    for (int64_t section = 0; section < ps_sections(embedding->width); section++) {
+        ps_code_summary summary =
+            PS_TARGETED(ps_encode_section)(embedding, normalised, section, code);
+        words[pairs + section] = 0x10001u * (uint16_t)ps_half_square(summary);
+        error += summary.error;
+    }
+    for (int64_t pair = 0; pair < pairs; pair++)
+        words[pair] = 0x10001u * (uint32_t)((code[2 * pair] + PS_CODE_LIMIT) |
+                                            (code[2 * pair + 1] + PS_CODE_LIMIT) << 8);
+    return sqrtf(error);
+}
+
 /* |a - b|^2 / 2 = |a|^2 / 2 + |b|^2 / 2 - a.b, modulo 2^16. Wrapping can only lower a score, so
  * it remains a lower bound. */
+PS_INLINE void score_section(const ps_code_line *lines, int64_t width, int64_t section, int first,
+                             const uint32_t *const *words, held_words sums[PS_TILE][SPAN])
+{
+    int64_t terms = ps_code_pairs(width) + section, line = section * PS_SECTION / 2;
+    int64_t end = ps_code_pairs(ps_section_end(width, section));
+    for (int q = 0; q < PS_TILE; q++)
+        for (int v = 0; v < SPAN; v++)
+            sums[q][v] = ((const wrapping *)(lines[terms].terms + first))[v] +
+                         (wrapping)((vi32){0} + (int32_t)words[q][terms]);
+    do {
+        const vi8 *rows = (const vi8 *)lines[line].codes[first];
+        for (int q = 0; q < PS_TILE; q++) {
+            vu8 query = (vu8)((vi32){0} + (int32_t)words[q][line]);
+            for (int v = 0; v < SPAN; v++)
+                sums[q][v] -= (wrapping)vi16_pair_products(query, rows[v]);
+        }
+    } while (++line < end);
+}
+
+PS_INLINE void add_section(const ps_code_line *lines, int64_t width, int64_t section, int shift,
+                           int count, const uint32_t *const *words, ps_scores *scores)
+{
+    for (int first = 0; first < count; first += SPAN * PS_I16_LANES) {
+        held_words sums[PS_TILE][SPAN];
+        score_section(lines, width, section, first, words, sums);
+        for (int q = 0; q < PS_TILE; q++)
+            for (int v = 0; v < SPAN; v++) {
+                wrapping *total = (wrapping *)(scores->of[q] + first) + v;
+                if (section == 0) *total = (wrapping){0} + 0x8000;
+                *total += sums[q][v] >> shift;
+            }
+    }
+}
+
 void PS_TARGETED(ps_score_codes)(const ps_code_line *lines, int64_t width, int count,
                                  const uint32_t *const *words, ps_scores *scores)
 {
-    int64_t pairs = ps_code_pairs(width);
-    for (int first = 0; first < count; first += SPAN * PS_I16_LANES) {
-        held_words sums[PS_TILE][SPAN];
-        for (int q = 0; q < PS_TILE; q++)
-            for (int v = 0; v < SPAN; v++)
-                sums[q][v] = ((const wrapping *)(lines[0].terms + first))[v] +
-                             (wrapping)((vi32){0} + (int32_t)words[q][0]);
-        int64_t line = 1;
-        do {
-            const vi8 *rows = (const vi8 *)lines[line].codes[first];
-            for (int q = 0; q < PS_TILE; q++) {
-                vu8 query = (vu8)((vi32){0} + (int32_t)words[q][line]);
-                for (int v = 0; v < SPAN; v++)
-                    sums[q][v] -= (wrapping)vi16_pair_products(query, rows[v]);
-            }
-        } while (++line <= pairs);
-        for (int q = 0; q < PS_TILE; q++)
-            for (int v = 0; v < SPAN; v++) ((wrapping *)(scores->of[q] + first))[v] = sums[q][v];
+    if (width <= PS_SECTION) { /* a copy without shifts */
+        add_section(lines, width, 0, 0, count, words, scores);
+        return;
     }
+    for (int64_t section = 0; section < ps_sections(width); section++)
+        add_section(lines, width, section, ps_section_shift(width), count, words, scores);
 }
 
 /* Differences, not a dot product: their error is relative to the distance, however small. */

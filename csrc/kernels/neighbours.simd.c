@@ -34,7 +34,7 @@ typedef struct {
     int32_t *list;      /* query numbers; the walk only ever permutes a run of them */
     double *values;     /* [query][width] */
     float *normalised;  /* [query][padded_width] */
-    uint32_t *words;    /* [query][1 + pairs] */
+    uint32_t *words;    /* [query][pairs + sections] */
     float *row, *panels; /* scratch for one row and one leaf */
 } search;
 
@@ -43,7 +43,7 @@ static void set_limits(const search *state, query *asker)
     double worst = asker->best.distances[0] * state->database->embedding.scale;
     double reach = worst * (1 + state->tolerance) + asker->slack;
     asker->square_limit = (float)(reach * reach);
-    asker->code_limit = ps_code_score(reach + asker->code_error);
+    asker->code_limit = ps_code_score(reach + asker->code_error, state->database->rows.width);
 }
 
 PS_INLINE bool offer(const search *state, query *asker, double distance, int64_t row)
@@ -119,7 +119,7 @@ PS_INLINE int settle(search *state, int32_t number, const ps_node *leaf, const i
 /* Returns how many of the queries it served before the codes proved too coarse. */
 static int scan_codes(search *state, const ps_node *leaf, const int32_t *list, int count)
 {
-    int64_t width = state->database->rows.width, lines = 1 + ps_code_pairs(width);
+    int64_t width = state->database->rows.width, lines = ps_code_lines(width);
     int done = 0, waste = 0;
     while (done < count && !state->float_leaves) {
         const uint32_t *words[PS_TILE];
@@ -254,11 +254,9 @@ static void load_query(search *state, ps_rows queries, int64_t row, int32_t numb
         squares += *(vf32 *)(normalised + i) * *(vf32 *)(normalised + i);
     asker->slack = 2 * state->tolerance * sqrtf(vf32_sum(squares)) + 1e-15;
     if (!state->database->codes) return;
-    int8_t *code = (int8_t *)state->panels;
-    ps_code_summary summary = PS_TARGETED(ps_encode_row)(embedding, normalised, code);
-    ps_spread_code(code, summary, queries.width,
-                   state->words + number * (1 + ps_code_pairs(queries.width)));
-    asker->code_error = (summary.error + state->database->code_error) * (1 + state->tolerance);
+    uint32_t *words = state->words + number * ps_code_lines(queries.width);
+    float error = PS_TARGETED(ps_encode_query)(embedding, normalised, (int8_t *)state->panels, words);
+    asker->code_error = (error + state->database->code_error) * (1 + state->tolerance);
 }
 
 /* Fills one list of k results for each query, from the labels [first, end). */
