@@ -10,7 +10,7 @@
 enum {
     BATCH_QUERIES = 2048,
     BATCH_VALUES = 1 << 21, /* bounds the memory of a batch of very wide queries */
-    WASTE_LIMIT = 16,       /* needless exact distances that cost as much as a leaf of floats */
+    WASTE_LIMIT = 28,       /* needless exact distances that cost as much as a leaf of floats */
     FLOAT_SPELL = 64        /* leaves scored in floats before codes get another chance */
 };
 #define USEFUL_AXES 0.3 /* the share of the variance below which boxes exclude almost nothing */
