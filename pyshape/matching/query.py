@@ -21,6 +21,7 @@ from .search.index import CodeIndex
 
 ARC_BUDGET = 300  # for each length of arc on the finest level; coarser levels mostly repeat it
 ON_EDGE = 0.3  # the share of a boundary's points on edge pixels, if it is not beside the edge
+WASHED_OUT = 0.3  # of the contrast: on a coarser level, a page of print is just a grey box
 
 QueryLike: TypeAlias = ImageLike | Curves | Region
 
@@ -92,7 +93,11 @@ def _from_pixels(
     codes: list[Codes] = []
     landmarks: list[Landmarks] = []
     outline = Curves.from_list([])
+    strongest = 0.0
     for level in pyramid(pixels):
+        strongest = max(strongest, level.strong)
+        if level.strong < WASHED_OUT * strongest:
+            break
         mask = None if inside is None else mask_of_level(inside, level)
         curves = boundaries(level, coding)
         curves = curves if mask is None else cut_to_mask(curves, mask)

@@ -15,6 +15,7 @@ static const float LEAST_COSINE = 0.94f; /* 20 degrees */
 static const size_t WANTED = 600;        /* landmarks: more would only add digits to a sure case */
 static const float CURVE_PER_CELL = 0.8f; /* a curve crosses 4 / pi cells per cell of length */
 static const float CORRELATION = 5;       /* pixels: the blur ties nearer edge points together */
+static const double MISS_PRICE = 0.3;     /* hits: so 23% of an outline, or less, proves nothing */
 /* The digits of all directions are at most LEAN times those of all but the main one, plus ALONE,
  * which is about the number of tests: so one direction alone is never meaningful. */
 static const double LEAN = 2, ALONE = 4;
@@ -55,10 +56,11 @@ static void count_point(const ps_edges *scene, const ps_placed *p, float weight,
     }
 }
 
-/* A fit can put as many points on edges as it has parameters, so those prove nothing. */
+/* A fit can put as many points on edges as it has parameters, so those prove nothing. Nor does a
+ * small share of hits, which any two pages in one font reach: each miss cancels part of a hit. */
 static double log10_tail(double points, double hits, double chance, int freedom)
 {
-    double n = points - freedom, k = hits - freedom;
+    double n = points - freedom, k = hits - freedom - MISS_PRICE * (points - hits);
     if (!(k > 0 && k > n * chance)) return 0;
     double misses = n > k ? (n - k) * log10((n - k) / (n * (1 - chance))) : 0;
     return -(k * log10(k / (n * chance)) + misses);
@@ -98,14 +100,15 @@ static tally summed(const tally *by_orientation, int first, int count)
 }
 
 /* Fences, bricks and lines of text put parallel edges in step, which is not accident but no match
- * either. So the 45 degrees with most hits are set aside, to see what the rest proves. */
+ * either. So the 45 degrees with most hits beyond chance are set aside, to see what the rest proves. */
 static double log10_tail_without_main_direction(const tally *by_orientation)
 {
     int busiest = 0;
     double most = 0;
     for (int i = 0; i < ORIENTATIONS; i++) {
-        double hits = summed(by_orientation, i, 2).hits[EITHER][SEEN_TOLERANCE];
-        if (hits > most) most = hits, busiest = i;
+        tally window = summed(by_orientation, i, 2);
+        double excess = window.hits[EITHER][SEEN_TOLERANCE] - window.chances[EITHER] * TOLERANCE[SEEN_TOLERANCE];
+        if (excess > most) most = excess, busiest = i;
     }
     tally rest = summed(by_orientation, busiest + 2, ORIENTATIONS - 2);
     return log10_best_tail(&rest, 0);

@@ -20,6 +20,8 @@ CROWD = 3  # instances from one batch of seeds, which suggest that the next has 
 HOPELESS = -1.0  # a log10 chance that refinement does not lift to an instance
 REFINEMENT_GAIN = 3.0  # digits: the most that refinement adds
 MOST_FAILURES = 12  # places in a row whose best pose failed, after which weaker ones will too
+LEAST_OVERLAP = 0.2  # a sliver at the frame's edge is not the shape, however well it fits
+UNIT_GRID = (np.indices((12, 12)).reshape(2, -1).T + 0.5) / 12
 
 # Distances between poses, in standard deviations of the query's landmarks.
 SAME_POSE = 0.04
@@ -111,6 +113,7 @@ class Verifier:
         poses = np.concatenate([polish(self._pair, rival, self._demands.model) for rival in rivals])
         poses = poses[poses["log10_chance"] < 0]
         poses = poses[self._demands.allow(self._linear(poses), rough=False)]
+        poses = poses[self._overlaps(poses) >= LEAST_OVERLAP]
         best = float(poses["log10_chance"].min(initial=0))
         self.best_log10_nfa = min(self.best_log10_nfa, self.log10_tests + best)
         poses = poses[poses["log10_chance"] <= min(self._needed, RIVAL_EVIDENCE * best)]
@@ -124,6 +127,14 @@ class Verifier:
             self._accepted = np.concatenate([others, hypothesis])
             log10_nfa = self.log10_tests + hypothesis["log10_chance"].item()
             self.instances.append(describe(hypothesis, log10_nfa, self._query, seeds, self._shape))
+
+    def _overlaps(self, hypotheses: Array) -> Array:
+        """The share of the query that is within the scene's frame, or the reverse if that is more."""
+        forward, frame = matrices(hypotheses), np.array([[0, 0], self._shape[::-1]])
+        sample = self._query.points[:: 1 + len(self._query.points) // len(UNIT_GRID)]
+        shown = _share_within(project(forward, sample), frame)
+        covered = _share_within(project(np.linalg.inv(forward), UNIT_GRID * frame[1]), self._query.bounds)
+        return np.maximum(shown, covered)
 
     def _linear(self, hypotheses: Array) -> Array:
         at_centre = linear_part(matrices(hypotheses), self._query.axes[:2, 2])
@@ -148,3 +159,7 @@ def _ranked(hypotheses: Array) -> Array:
     chances = hypotheses["log10_chance"]
     order = np.argsort(chances, kind="stable")
     return hypotheses[order[chances[order] < HOPELESS]]
+
+
+def _share_within(points: Array, bounds: Array) -> Array:
+    return ((points >= bounds[0]) & (points <= bounds[1])).all(axis=-1).mean(axis=-1)
