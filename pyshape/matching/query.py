@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import TypeAlias
 
 import numpy as np
@@ -22,6 +23,11 @@ from .search.index import CodeIndex
 ARC_BUDGET = 300  # for each length of arc on the finest level; coarser levels mostly repeat it
 ON_EDGE = 0.3  # the share of a boundary's points on edge pixels, if it is not beside the edge
 WASHED_OUT = 0.3  # of the contrast: on a coarser level, a page of print is just a grey box
+ON_OUTLINE = 0.7  # the share of a code's points in cells that hold a landmark
+CELL = 4  # pixels, as in landmarks.h
+# The landmarks that a level needs, over those of the finest level per pixel of its side: an
+# outline may shrink to a few dozen pixels, but a photo that small looks like anything.
+LEAST_DETAIL = 8
 
 QueryLike: TypeAlias = ImageLike | Curves | Region
 
@@ -62,6 +68,14 @@ class Query:
         axes[:2, :2] = np.linalg.cholesky(np.cov(self.points.T, bias=True) + np.eye(2))
         axes[:2, 2] = self.points.mean(axis=0)
         return axes
+
+    def follows_outline(self, codes: Array) -> Array:
+        """Which of the codes with these indices were not blurred or smoothed off the edges."""
+        finest = self.landmarks[0]
+        rows, columns = (-(-size // CELL) for size in (finest.height, finest.width))
+        cells = (self.codes[codes].in_image() + 0.5) // (CELL * finest.pixel)
+        x, y = np.moveaxis(cells.clip(0, [columns - 1, rows - 1]).astype(int), 2, 0)
+        return (finest.cells[y * columns + x] >= 0).mean(axis=1) >= ON_OUTLINE
 
 
 def prepare_query(query: QueryLike, coding: Coding, mirror: bool, name: str = "query") -> Query:
@@ -107,7 +121,14 @@ def _from_pixels(
             outline = _along_edges(curves, edges).transform(to_image(level.pixel))
         codes.append(found.placed(to_image(level.pixel)))
         landmarks.append(landmarks_of(edges))
-    return Codes.concatenate(codes), tuple(landmarks), outline
+    return Codes.concatenate(codes), _detailed(landmarks), outline
+
+
+def _detailed(levels: list[Landmarks]) -> tuple[Landmarks, ...]:
+    if not levels:
+        return ()
+    needed = LEAST_DETAIL * len(levels[0].points) / max(levels[0].height, levels[0].width)
+    return levels[0], *takewhile(lambda level: len(level.points) >= needed, levels[1:])
 
 
 def _along_edges(curves: Curves, edges: EdgePoints) -> Curves:

@@ -10,12 +10,12 @@ enum { TOLERANCES = 4, POLARITIES = 3, MOST_CONTACTS = 16, ORIENTATIONS = 8 };
 enum { OPPOSITE, SAME, EITHER };
 static const float TOLERANCE[TOLERANCES] = {0.25f, 0.5f, 1, 2}; /* pixels */
 enum { SEEN_TOLERANCE = 2 };
-static const float SURROUNDINGS = 16;    /* pixels each way, over which the chance is read */
+static const float SURROUNDINGS = 20;    /* pixels each way, over which the chance is read */
 static const float LEAST_COSINE = 0.94f; /* 20 degrees */
 static const size_t WANTED = 600;        /* landmarks: more would only add digits to a sure case */
 static const float CURVE_PER_CELL = 0.8f; /* a curve crosses 4 / pi cells per cell of length */
-static const float CORRELATION = 5;       /* pixels: the blur ties nearer edge points together */
-static const double MISS_PRICE = 0.3;     /* hits: so 23% of an outline, or less, proves nothing */
+static const float CORRELATION = 4;       /* pixels: the blur ties nearer edge points together */
+static const double MISS_PRICE = 0.25;    /* hits: so a fifth of an outline, or less, proves nothing */
 /* The digits of all directions are at most LEAN times those of all but the main one, plus ALONE,
  * which is about the number of tests: so one direction alone is never meaningful. */
 static const double LEAN = 2, ALONE = 4;

@@ -1,6 +1,6 @@
 """One occurrence of a query in a scene."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,7 @@ class Instance:
     seen : float
         The share of the query's outline, of the part within the scene's frame, that was found.
     pieces : Curves
-        The pieces of the scene whose codes matched the query's.
+        The pieces of the query whose codes matched the scene's, placed in the scene.
     image : Path, str or None
         The scene, for an instance from a `ShapeIndex`.
     """
@@ -95,7 +95,7 @@ def _box(points: Array, shape: tuple[int, int]) -> Array:
 
 
 def _pieces(working: Array, query: Query, seeds: Seeds) -> Curves:
-    """A short agreeing piece for each place. The long ones are smoothed away from the outline."""
+    """The shortest agreeing piece in each place: together they show all of the match."""
     frames = seeds.scene_frames
     own = query.codes.frames[seeds.query_code]
     gaps = project(working, FRAME_POINTS @ own.swapaxes(1, 2)) - FRAME_POINTS @ frames.swapaxes(
@@ -103,8 +103,9 @@ def _pieces(working: Array, query: Query, seeds: Seeds) -> Curves:
     )
     sizes = np.linalg.norm(frames[:, :, :2], axis=(1, 2))
     agreeing = np.flatnonzero(abs(gaps).max(axis=(1, 2)) < PIECE_ERROR * sizes)
-    agreeing = agreeing[np.argsort(sizes[agreeing], kind="stable")[: (len(agreeing) + 1) // 2]]
+    agreeing = agreeing[np.argsort(sizes[agreeing], kind="stable")]
+    agreeing = agreeing[query.follows_outline(seeds.query_code[agreeing])]
     places = (frames[agreeing, :, 2] // PIECE_SPACING) @ [1, 1j]
-    chosen = seeds[agreeing[np.sort(np.unique(places, return_index=True)[1])[:MOST_PIECES]]]
-    codes = replace(query.codes[chosen.query_code], frames=chosen.scene_frames)
-    return as_curves("pieces", codes.in_image())
+    chosen = agreeing[np.sort(np.unique(places, return_index=True)[1])[:MOST_PIECES]]
+    pieces = project(working, query.codes[seeds.query_code[chosen]].in_image())
+    return as_curves("pieces", pieces[np.isfinite(pieces).all(axis=(1, 2))])

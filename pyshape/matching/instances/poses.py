@@ -11,8 +11,8 @@ from .options import MODELS
 FIRST_NOISE = 0.5  # pixels: the error of an edge's position, before it has been measured
 LEAST_NOISE = 0.15  # pixels: what the pixel grid leaves in the cleanest image
 NOISE_MARGIN = 2  # over the inliers' deviation, so that both sides of a thin line pull
-PRICE_OF_FREEDOM = 10  # in variances, for each parameter that a model adds
-MOST_INDEPENDENT = 200  # points: beyond that, lens and blur bend more than noise does
+PRICE_OF_FREEDOM = 20  # in variances, for each parameter that a model adds
+MOST_INDEPENDENT = 500  # points: beyond that, lens and blur bend more than noise does
 NEGLIGIBLE = 0.03  # pixels: a model that is no further off than this is as good
 
 

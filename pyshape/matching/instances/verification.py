@@ -133,7 +133,9 @@ class Verifier:
         forward, frame = matrices(hypotheses), np.array([[0, 0], self._shape[::-1]])
         sample = self._query.points[:: 1 + len(self._query.points) // len(UNIT_GRID)]
         shown = _share_within(project(forward, sample), frame)
-        covered = _share_within(project(np.linalg.inv(forward), UNIT_GRID * frame[1]), self._query.bounds)
+        covered = _share_within(
+            project(np.linalg.inv(forward), UNIT_GRID * frame[1]), self._query.bounds
+        )
         return np.maximum(shown, covered)
 
     def _linear(self, hypotheses: Array) -> Array:
