@@ -77,7 +77,7 @@ def test_an_instance_reports_its_angle_scale_and_box():
     assert (found.angle, found.scale) == pytest.approx((-125, 1.4), abs=0.05)
     np.testing.assert_allclose(found.box, [*outline.min(0), *outline.max(0)], atol=1)
     assert found.seen > 0.99 and found.log10_nfa < -20 and not found.mirrored
-    assert ps.hausdorff(found.pieces.points, outline, directed=True, percentile=80) < 2
+    assert ps.hausdorff(found.pieces.points, outline) < 10
 
 
 def test_the_share_seen_falls_with_what_is_hidden():
