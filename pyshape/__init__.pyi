@@ -30,6 +30,7 @@ from .matching.boundaries import rate_boundaries as rate_boundaries
 from .matching.codes import Codes as Codes
 from .matching.coding.directions import Directions as Directions
 from .matching.coding.directions import robust_directions as robust_directions
+from .matching.coding.directions import tangent_codes as tangent_codes
 from .matching.coding.encoding import encode as encode
 from .matching.instances.instance import Instance as Instance
 from .matching.levels import default_levels as default_levels

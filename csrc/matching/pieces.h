@@ -15,12 +15,14 @@ typedef struct {
     ps_score_list *scores; /* the mean over the points of each piece, from -1 to 1 */
 } ps_piece_search;
 
-ps_status ps_find_pieces(ps_piece_search *search, const double *levels, size_t level_count,
+/* Appends the pieces of the plane's lines at the rising `levels`, and their scores. */
+ps_status ps_find_pieces(ps_piece_search search, const double *levels, size_t level_count,
                          ps_cancelled cancelled);
 
-/* Goes through curves in the given order, and marks each that neither repeats a marked one nor lies
- * where marked ones already have its density, in points to the pixel. The curves lie within the image. */
-ps_status ps_mark_distinct(const ps_curves *curves, const int64_t *order, int64_t width,
-                           int64_t height, const double *densities, uint8_t *distinct);
+/* Goes through curves in the given order, and appends to `distinct` each that neither repeats an
+ * earlier one of those nor lies where they already have its density, in points to the pixel.
+ * The curves lie within the image. */
+ps_status ps_keep_distinct(const ps_curves *curves, const int64_t *order, int64_t width,
+                           int64_t height, const double *densities, ps_curve_list *distinct);
 
 #endif

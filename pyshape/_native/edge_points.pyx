@@ -4,7 +4,7 @@
 import numpy as np
 
 from pyshape._native.core cimport (
-    adopt, check, ps_curves, ps_status, ps_target, target, view_curves
+    adopt, check, interrupted, ps_cancelled, ps_curves, ps_status, ps_target, target, view_curves
 )
 
 
@@ -24,8 +24,10 @@ cdef extern from "matching/instances/landmarks.h" nogil:
     int64_t ps_tiles_across(int64_t)
     int64_t ps_grid_start(int64_t, int64_t, int)
     void ps_blur(ps_target, const float *, int64_t, int64_t, float *, float *)
-    void ps_strengthen_gradient(ps_target, const float *, ps_gradient)
-    void ps_draw_ridges(const ps_curves *, ps_gradient)
+    void ps_split_colours(ps_target, const float *, int64_t, const float *, float, float *)
+    void ps_halve(ps_target, const float *, int64_t, int64_t, float *)
+    void ps_steepest_gradient(ps_target, const float **, int, ps_gradient)
+    ps_status ps_draw_ridges(const ps_curves *, ps_gradient, ps_cancelled)
     ps_status ps_find_edge_points(
         ps_target, ps_gradient, float, uint64_t *, uint32_t *, ps_edge_point_list *)
     ps_status ps_find_landmarks(const ps_edges *, int, int32_t *, ps_landmark_list *)
@@ -45,6 +47,24 @@ cdef ps_edges view_edges(object edges, uint64_t[::1] unclaimed) except *:
                     edges.width, edges.height, edges.pixel)
 
 
+def split_colours(const float[:, :, ::1] rgb, const float[::1] luma, float chroma_weight):
+    """Brightness and two planes of colour, as (3, h, w)."""
+    planes = np.empty((3, rgb.shape[0], rgb.shape[1]), np.float32)
+    cdef float[:, :, ::1] out = planes
+    with nogil:
+        ps_split_colours(target(), &rgb[0, 0, 0], rgb.shape[0] * rgb.shape[1], &luma[0],
+                         chroma_weight, &out[0, 0, 0])
+    return planes
+
+
+def halve(const float[:, ::1] plane):
+    halved = np.empty((plane.shape[0] // 2, plane.shape[1] // 2), np.float32)
+    cdef float[:, ::1] out = halved
+    with nogil:
+        ps_halve(target(), &plane[0, 0], plane.shape[1], plane.shape[0], &out[0, 0])
+    return halved
+
+
 def blur(const float[:, ::1] plane):
     blurred = np.empty((plane.shape[0], plane.shape[1]), np.float32)
     cdef float[:, ::1] out = blurred
@@ -54,14 +74,18 @@ def blur(const float[:, ::1] plane):
     return blurred
 
 
-def gradient(planes):
-    """The x part, y part and norm of the strongest of equal planes' gradients, as (3, h, w)."""
-    parts = np.zeros((3, *planes[0].shape), np.float32)
+def gradient(list planes):
+    """The x part, y part and norm of the steepest of up to three equal planes, as (3, h, w)."""
+    parts = np.empty((3, *planes[0].shape), np.float32)
     cdef ps_gradient view = view_gradient(parts)
+    cdef const float *starts[3]
     cdef const float[:, ::1] plane
-    for plane in planes:
-        with nogil:
-            ps_strengthen_gradient(target(), &plane[0, 0], view)
+    cdef int count = 0
+    for plane in planes[:3]:
+        starts[count] = &plane[0, 0]
+        count += 1
+    with nogil:
+        ps_steepest_gradient(target(), starts, count, view)
     return parts
 
 
@@ -71,7 +95,8 @@ def ridges(curves, height, width):
     cdef ps_gradient view = view_gradient(parts)
     cdef ps_curves lines = view_curves(curves)
     with nogil:
-        ps_draw_ridges(&lines, view)
+        status = ps_draw_ridges(&lines, view, interrupted)
+    check(status)
     return parts
 
 

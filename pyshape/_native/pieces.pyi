@@ -1,9 +1,11 @@
+from collections.abc import Sequence
+
 from ..base.arguments import Array
 from ..base.curves import Curves
 
 def find_pieces(
-    plane: Array, levels: Array, contrast: float, shortest: int
+    planes: Sequence[Array], levels: Sequence[Array], contrast: float, shortest: int
 ) -> tuple[tuple[Array, Array, Array], Array]: ...
-def mark_distinct(
+def keep_distinct(
     curves: Curves, order: Array, height: int, width: int, densities: Array
-) -> Array: ...
+) -> tuple[Array, Array, Array]: ...

@@ -3,10 +3,12 @@
 
 import numpy as np
 
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t
+from libc.stdlib cimport free
 
 from pyshape._native.core cimport (
-    CurveList, adopt, check, interrupted, ps_cancelled, ps_curve_list, ps_curves, ps_status, view_curves
+    CurveList, adopt, check, interrupted, ps_cancelled, ps_curve_list, ps_curves, ps_status,
+    view_curves
 )
 
 
@@ -21,29 +23,38 @@ cdef extern from "matching/pieces.h" nogil:
         int64_t shortest
         ps_curve_list *pieces
         ps_score_list *scores
-    ps_status ps_find_pieces(ps_piece_search *, const double *, size_t, ps_cancelled)
-    ps_status ps_mark_distinct(
-        const ps_curves *, const int64_t *, int64_t, int64_t, const double *, uint8_t *)
+    ps_status ps_find_pieces(ps_piece_search, const double *, size_t, ps_cancelled)
+    ps_status ps_keep_distinct(
+        const ps_curves *, const int64_t *, int64_t, int64_t, const double *, ps_curve_list *)
 
 
-def find_pieces(const float[:, ::1] plane, const double[::1] levels, double contrast, int64_t shortest):
+cdef int add_pieces(ps_piece_search search, const float[:, ::1] plane,
+                    const double[::1] levels) except -1:
+    search.plane, search.height, search.width = &plane[0, 0], plane.shape[0], plane.shape[1]
+    with nogil:
+        status = ps_find_pieces(search, &levels[0], levels.shape[0], interrupted)
+    return check(status)
+
+
+def find_pieces(planes, levels, double contrast, int64_t shortest):
+    """The pieces of each plane at its own levels, and their scores."""
     cdef CurveList pieces = CurveList()
     cdef ps_score_list scores = ps_score_list(NULL, 0, 0)
     cdef ps_piece_search search = ps_piece_search(
-        &plane[0, 0], plane.shape[1], plane.shape[0], contrast, shortest, &pieces.c, &scores)
-    with nogil:
-        status = ps_find_pieces(&search, &levels[0], levels.shape[0], interrupted)
-    found = adopt(&scores.items, scores.count * sizeof(double), np.float64)
-    check(status)
-    return pieces.arrays(), found
+        NULL, 0, 0, contrast, shortest, &pieces.c, &scores)
+    try:
+        for plane, its_levels in zip(planes, levels):
+            add_pieces(search, plane, its_levels)
+        return pieces.arrays(), adopt(&scores.items, scores.count * sizeof(double), np.float64)
+    finally:
+        free(scores.items)
 
 
-def mark_distinct(curves, const int64_t[::1] order, int64_t height, int64_t width,
+def keep_distinct(curves, const int64_t[::1] order, int64_t height, int64_t width,
                   const double[::1] densities):
     cdef ps_curves view = view_curves(curves)
-    distinct = np.zeros(view.count, np.uint8)
-    cdef uint8_t[::1] out = distinct
+    cdef CurveList distinct = CurveList()
     with nogil:
-        status = ps_mark_distinct(&view, &order[0], width, height, &densities[0], &out[0])
+        status = ps_keep_distinct(&view, &order[0], width, height, &densities[0], &distinct.c)
     check(status)
-    return distinct.view(bool)
+    return distinct.arrays()

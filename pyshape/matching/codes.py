@@ -22,7 +22,8 @@ class Codes:
     points : (n, 41, 2) float32 array
         Each piece in its own frame, evenly spaced along its length.
     frames : (n, 2, 3) float32 array
-        The affine map from each frame back to the image.
+        The affine map from each frame back to the image. It is float64 for curves too large or
+        too small for float32.
     kinds : (n,) uint8 array
         The kind of frame and the length of each code. Only codes of one kind are compared.
     """
@@ -33,7 +34,13 @@ class Codes:
 
     @classmethod
     def from_points(cls, points: ArrayLike) -> Self:
-        """Wrap an (n, 41, 2) array as codes of one kind, each in the identity frame."""
+        """Wrap an array as codes of one kind, each in the identity frame.
+
+        Parameters
+        ----------
+        points : (n, 41, 2) array
+            Pieces of curves that are already normalised.
+        """
         array = real_array("points", points, np.float32)
         if array.ndim != 3 or array.shape[1:] != (CODE_POINTS, 2):
             raise ValueError(f"points has shape {array.shape}; expected (n, {CODE_POINTS}, 2)")
@@ -44,8 +51,14 @@ class Codes:
 
     @classmethod
     def concatenate(cls, parts: Iterable["Codes"]) -> Self:
-        """Join several `Codes`, in order."""
-        parts = [cls.from_points(np.empty((0, CODE_POINTS, 2))), *parts]
+        """Join several `Codes`, in order.
+
+        Parameters
+        ----------
+        parts : iterable of Codes
+            What to join; there may be none.
+        """
+        parts = list(parts) or [cls.from_points(np.empty((0, CODE_POINTS, 2)))]
         return cls(
             np.concatenate([part.points for part in parts]),
             np.concatenate([part.frames for part in parts]),
@@ -55,17 +68,25 @@ class Codes:
     def __len__(self) -> int:
         return len(self.points)
 
-    def __getitem__(self, selection: slice | Array) -> Self:
+    def __getitem__(self, selection: int | slice | Array) -> Self:
+        if isinstance(selection, int | np.integer):
+            selection = np.array([selection])
         return type(self)(self.points[selection], self.frames[selection], self.kinds[selection])
 
     def __repr__(self) -> str:
         return f"<Codes: {len(self)}>"
 
     def placed(self, matrix: Array) -> Self:
-        """The same codes, for an image that was moved by an affine (2, 3) or (3, 3) matrix."""
-        frames = matrix[:2, :2] @ self.frames
+        """The same codes, for an image that was moved.
+
+        Parameters
+        ----------
+        matrix : (2, 3) or (3, 3) array
+            The affine map that moved it.
+        """
+        frames = matrix[:2, :2].astype(float) @ self.frames
         frames[:, :, 2] += matrix[:2, 2]
-        return type(self)(self.points, frames.astype(np.float32), self.kinds)
+        return type(self)(self.points, frames.astype(self.frames.dtype), self.kinds)
 
     def in_image(self) -> Array:
         """The (n, 41, 2) points of the codes in image coordinates."""

@@ -8,13 +8,14 @@ import numpy as np
 
 from .._native import edge_points
 from ..base.arguments import Array
-from ..base.images import grey, opaque, unit_pixels
+from ..base.images import LUMA, opaque, unit_pixels
 
 MOST_PIXELS = 3.2e6  # on the finest level: a 12-megapixel photo is halved once
 ICON_SIDE = 128  # an image no larger is doubled first, or the blur would erase its details
 LONGER_SIDE, SHORTER_SIDE = 24, 8  # a smaller level holds no usable shape
 CHROMA_WEIGHT = 0.5  # colour is noisier and blurrier than brightness, so it leads only if it must
 SAMPLED_SIDE = 200  # about its square of gradients give a level's statistics
+FEWEST_SAMPLES = 16  # across a thin image, whose border rows have no gradient
 STRONG_RANK = 30  # among those: more than a few hot pixels make
 
 
@@ -45,15 +46,21 @@ def pyramid(pixels: Array) -> Iterator[Level]:
     while planes and min(planes[0].shape) >= SHORTER_SIDE:
         planes = [edge_points.blur(plane) for plane in planes]
         gradient = edge_points.gradient(planes)
-        step = max(1, round(math.sqrt(planes[0].size) / SAMPLED_SIDE))
-        norms = np.sort(gradient[2, ::step, ::step], axis=None)
-        strong = float(norms[-STRONG_RANK] or gradient[2].max())
+        median, strong = _typical_norms(gradient[2])
         if strong == 0:
             return
-        yield Level(planes, gradient, float(norms[len(norms) // 2]), strong, pixel)
+        yield Level(planes, gradient, median, strong, pixel)
         if max(planes[0].shape) < 2 * LONGER_SIDE:
             return
-        planes, pixel = [_halved(plane) for plane in planes], 2 * pixel
+        planes, pixel = [edge_points.halve(plane) for plane in planes], 2 * pixel
+
+
+def _typical_norms(norms: Array) -> tuple[float, float]:
+    """The median and a strong norm, from an even sample."""
+    step = round(math.sqrt(norms.size) / SAMPLED_SIDE)
+    down, across = (max(1, min(step, side // FEWEST_SAMPLES)) for side in norms.shape)
+    sample = np.sort(norms[::down, ::across], axis=None)
+    return float(sample[len(sample) // 2]), float(sample[-STRONG_RANK] or norms.max())
 
 
 def _finest_planes(pixels: Array) -> tuple[list[Array], float]:
@@ -72,11 +79,9 @@ def _planes(pixels: Array) -> list[Array]:
     """Brightness, then red against green and yellow against blue where they vary."""
     if pixels.ndim == 2:
         return [pixels]
-    red, green, blue = np.moveaxis(pixels, 2, 0)
-    chroma = ((red - green) * CHROMA_WEIGHT, ((red + green) / 2 - blue) * CHROMA_WEIGHT)
-    return [grey(pixels), *(plane for plane in chroma if plane.min() < plane.max())]
+    brightness, *chroma = edge_points.split_colours(pixels, LUMA, CHROMA_WEIGHT)
+    return [brightness, *(plane for plane in chroma if _varies(plane))]
 
 
-def _halved(plane: Array) -> Array:
-    rows = plane[:-1:2] + plane[1::2]
-    return (rows[:, :-1:2] + rows[:, 1::2]) / 4
+def _varies(plane: Array) -> bool:
+    return bool(plane[0, 0] != plane[-1, -1] or plane.min() < plane.max())

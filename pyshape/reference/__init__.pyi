@@ -1,3 +1,6 @@
+from .coding import arc_codes as arc_codes
+from .coding import robust_directions as robust_directions
+from .coding import tangent_codes as tangent_codes
 from .curves import curve_area as curve_area
 from .curves import curve_length as curve_length
 from .curves import resample_curve as resample_curve

@@ -19,18 +19,20 @@ ps_status ps_cut_piece(ps_polyline path, double from, double to, ps_point_list *
 static double length_in_frame(const ps_point_list *piece, ps_frame frame)
 {
     double length = 0;
-    for (size_t i = 1; i < piece->count; i++)
-        length += ps_norm(ps_vector_in_frame(frame, ps_minus(piece->items[i], piece->items[i - 1])));
+    for (size_t i = 1; i < piece->count; i++) {
+        ps_point edge = ps_minus(piece->items[i], piece->items[i - 1]);
+        length += ps_norm(ps_vector_in_frame(frame, edge));
+    }
     return length;
 }
 
 void ps_sample_piece(const ps_point_list *piece, ps_frame frame, ps_point *samples)
 {
     double spacing = length_in_frame(piece, frame) / (PS_CODE_POINTS - 1), walked = 0;
-    ps_point from = ps_vector_in_frame(frame, ps_minus(piece->items[0], frame.origin));
+    ps_point from = ps_point_in_frame(frame, piece->items[0]);
     int taken = 0;
     for (size_t i = 1; i < piece->count; i++) {
-        ps_point to = ps_vector_in_frame(frame, ps_minus(piece->items[i], frame.origin));
+        ps_point to = ps_point_in_frame(frame, piece->items[i]);
         double length = ps_norm(ps_minus(to, from));
         for (; taken < PS_CODE_POINTS && taken * spacing < walked + length; taken++)
             samples[taken] = ps_between(from, to, (taken * spacing - walked) / length);
@@ -38,6 +40,11 @@ void ps_sample_piece(const ps_point_list *piece, ps_frame frame, ps_point *sampl
         from = to;
     }
     while (taken < PS_CODE_POINTS) samples[taken++] = from;
+}
+
+static bool fits_grid(ps_point point)
+{
+    return (fabs(point.x) < LARGEST_COORDINATE) & (fabs(point.y) < LARGEST_COORDINATE);
 }
 
 static float on_grid(double value)
@@ -50,8 +57,7 @@ ps_status ps_append_code(ps_code_list *codes, const ps_point *samples, ps_frame 
 {
     bool sound = ps_norm(frame.origin) + ps_norm(frame.x_axis) + ps_norm(frame.y_axis) <
                  LARGEST_FRAME_ENTRY;
-    for (int i = 0; i < PS_CODE_POINTS; i++)
-        sound &= (fabs(samples[i].x) < LARGEST_COORDINATE) & (fabs(samples[i].y) < LARGEST_COORDINATE);
+    for (int i = 0; i < PS_CODE_POINTS; i++) sound &= fits_grid(samples[i]);
     if (!sound) return PS_OK;
 
     PS_TRY(PS_RESERVE(*codes, 1));

@@ -5,6 +5,7 @@
 #define PS_CODES_H
 
 #include "matching/coding/polyline.h"
+#include "matching/coding/progress.h"
 
 enum { PS_CODE_POINTS = 41 };
 
@@ -33,13 +34,19 @@ ps_status ps_append_code(ps_code_list *codes, const ps_point *samples, ps_frame 
 static inline ps_point ps_vector_in_frame(ps_frame frame, ps_point vector)
 {
     double scale = 1 / ps_cross(frame.x_axis, frame.y_axis);
-    return (ps_point){ps_cross(vector, frame.y_axis) * scale, ps_cross(frame.x_axis, vector) * scale};
+    ps_point areas = {ps_cross(vector, frame.y_axis), ps_cross(frame.x_axis, vector)};
+    return ps_times(areas, scale);
+}
+
+static inline ps_point ps_point_in_frame(ps_frame frame, ps_point point)
+{
+    return ps_vector_in_frame(frame, ps_minus(point, frame.origin));
 }
 
 /* The paper's codes: `length` of curve around the centre of each frame that a robust direction
  * gives. Reversals of less than `wiggle` pixels are not tangents. */
 ps_status ps_code_tangent_frames(const ps_curves *curves, bool affine, double length, double wiggle,
-                                 ps_code_list *codes);
+                                 ps_cancelled cancelled, ps_code_list *codes);
 
 typedef struct {
     double length;   /* arcs are from one to two times this long, in pixels */
@@ -50,6 +57,6 @@ typedef struct {
 
 /* Codes of arcs from corner to corner, each in the frame of its own moments. */
 ps_status ps_code_arcs(const ps_curves *curves, bool affine, ps_arc_options options,
-                       ps_code_list *codes);
+                       ps_cancelled cancelled, ps_code_list *codes);
 
 #endif

@@ -2,10 +2,10 @@
  * between two convex arcs that turn the same way. A flat part is barely longer than its chord. */
 #include "matching/coding/directions.h"
 
-static const double LEAST_TURN = 0.15;      /* radians; smaller swings of the tangent are noise */
-static const double FLAT_EXCESS = 1e-3;     /* length over chord, less 1: a circle's 9 degrees */
-static const double FLAT_WIGGLES = 24;      /* a shorter flat part has no reliable direction */
-enum { MOST_POCKETS = 3 };                  /* that one bitangent spans */
+static const double LEAST_TURN = 0.15;  /* radians; smaller swings of the tangent are noise */
+static const double FLAT_EXCESS = 1e-3; /* length over chord, less 1: a circle's 9 degrees */
+static const double FLAT_WIGGLES = 24;  /* a shorter flat part has no reliable direction */
+enum { MOST_POCKETS = 3 };              /* that one bitangent spans */
 
 typedef struct {
     int64_t edge;
@@ -21,89 +21,133 @@ typedef struct {
     ps_polyline path;
     int64_t curve;
     double wiggle;
+    ps_progress *progress;
     ps_direction_list *found;
     PS_LIST(inflection) inflections;
-    PS_LIST(double) walked;
+    PS_LIST(double) walked; /* the length of curve before each vertex */
     PS_LIST(stretch) stretches;
 } search;
 
-static ps_status report(search *s, int64_t first, int64_t last, int64_t kind)
+/* The contact lies on a parabola through the vertex and a point on each of its edges. Both are as
+ * far away as the nearer neighbour, since a long edge is a straight part and does not bulge. Where
+ * the parabola would leave the polygon by more than a wiggle, the vertex is a true corner. */
+ps_point ps_contact_near(ps_polyline path, int64_t vertex, ps_point up, double wiggle)
 {
-    int64_t laps = first / s->path.count * s->path.count;
-    return PS_APPEND(*s->found, (ps_direction){s->curve, first - laps, last - laps, kind});
+    ps_point tip = ps_vertex(path, vertex), in = ps_edge(path, vertex - 1);
+    ps_point out = ps_edge(path, vertex);
+    double arm = fmin(ps_norm(in), ps_norm(out));
+    in = ps_times(ps_unit(in), arm), out = ps_times(ps_unit(out), arm);
+    ps_point bend = ps_minus(out, in);
+    double rise = ps_dot(up, in), fall = -ps_dot(up, out);
+    if (!(rise >= 0 && fall >= 0 && rise + fall > 0 && ps_norm(bend) / 8 <= wiggle)) return tip;
+    double shift = ps_peak_shift(rise, fall);
+    return ps_moved(ps_moved(tip, ps_between(in, out, 0.5), shift), bend, shift * shift / 2);
+}
+
+static ps_status report(search *s, int64_t kind, int64_t first, int64_t last, ps_point from,
+                        ps_point to)
+{
+    int64_t laps = first < 0 ? -s->path.count : first / s->path.count * s->path.count;
+    ps_direction direction = {s->curve, kind, first - laps, last - laps, {from, to}};
+    return PS_APPEND(*s->found, direction);
+}
+
+static ps_status report_chord(search *s, int64_t kind, int64_t first, int64_t last)
+{
+    return report(s, kind, first, last, ps_vertex(s->path, first), ps_vertex(s->path, last));
 }
 
 /* A closed curve gets a lap of run-up, so that where it starts does not matter. */
 static ps_status find_inflections(search *s)
 {
     int64_t edges = ps_edge_count(s->path), run_up = s->path.closed ? edges : 0, extreme_edge = 0;
-    ps_point heading = {0, 0};
     double angle = 0, extreme = 0;
     int turn = 0;
-    for (int64_t i = 0; i < run_up + edges; i++) {
-        ps_point edge = ps_edge(s->path, i);
-        if (edge.x == 0 && edge.y == 0) continue;
-        if (heading.x != 0 || heading.y != 0)
-            angle += atan2(ps_cross(heading, edge), ps_dot(heading, edge));
-        heading = edge;
+    for (int64_t i = 1; i < run_up + edges; i++) {
+        PS_TRY(ps_advance(s->progress, 4));
+        ps_point heading = ps_edge(s->path, i - 1), edge = ps_edge(s->path, i);
+        angle += atan2(ps_cross(heading, edge), ps_dot(heading, edge));
         bool swung = fabs(angle - extreme) > LEAST_TURN && turn * (angle - extreme) <= 0;
         if (swung && turn != 0 && i >= run_up)
             PS_TRY(PS_APPEND(s->inflections, (inflection){extreme_edge, -turn}));
         if (swung) turn = angle > extreme ? 1 : -1;
         if (turn * (angle - extreme) > 0) extreme = angle, extreme_edge = i;
     }
-    for (size_t k = 0; k < s->inflections.count; k++)
-        PS_TRY(report(s, s->inflections.items[k].edge, s->inflections.items[k].edge + 1, PS_INFLECTION));
+    for (size_t k = 0; k < s->inflections.count; k++) {
+        int64_t edge = s->inflections.items[k].edge;
+        PS_TRY(report_chord(s, PS_INFLECTION, edge, edge + 1));
+    }
     return PS_OK;
 }
 
-/* The edge of inflection k; beyond the list, that of another lap or an end of the curve. */
+/* The edge of inflection k; beyond the list, that of another lap or the curve's end edge. */
 static int64_t inflection_edge(const search *s, int64_t k)
 {
     int64_t count = (int64_t)s->inflections.count;
-    if (!s->path.closed && (k < 0 || k >= count)) return k < 0 ? -1 : s->path.count - 1;
+    if (!s->path.closed && (k < 0 || k >= count)) return k < 0 ? 0 : s->path.count - 2;
     int64_t lap = (k + count) / count - 1;
     return s->inflections.items[k - lap * count].edge + lap * s->path.count;
 }
 
-/* How far vertex i lies on the pocket's side of the line from `first` to `last`, times its length. */
-static double depth(ps_polyline path, int64_t first, int64_t last, int64_t i, int turn)
+/* A line laid over a pocket, from one vertex to another. The pocket starts with the given turn. */
+typedef struct {
+    int64_t first, last;
+    int turn;
+} lid;
+
+/* The normal that points away from the pocket. It is as long as the lid. */
+static ps_point outward(ps_polyline path, lid l)
 {
-    ps_point origin = ps_vertex(path, first);
-    return -turn * ps_cross(ps_minus(ps_vertex(path, last), origin), ps_minus(ps_vertex(path, i), origin));
+    ps_point chord = ps_minus(ps_vertex(path, l.last), ps_vertex(path, l.first));
+    return ps_times(ps_across(chord), l.turn);
+}
+
+/* How far vertex i lies beyond the lid, times the lid's length. */
+static double height_over(ps_polyline path, lid l, int64_t i)
+{
+    return ps_dot(outward(path, l), ps_minus(ps_vertex(path, i), ps_vertex(path, l.first)));
+}
+
+/* Whether the curve between the contacts stays under the lid, and dips by more than a wiggle. */
+static bool covers_pocket(const search *s, lid l)
+{
+    double lowest = 0, highest = 0, noise = s->wiggle * ps_norm(outward(s->path, l));
+    for (int64_t i = l.first + 1; i < l.last && highest <= noise; i++) {
+        double height = height_over(s->path, l, i);
+        lowest = height < lowest ? height : lowest;
+        highest = height > highest ? height : highest;
+    }
+    return highest <= noise && lowest < -noise;
 }
 
 /* Rolls a line outward over the arcs before inflection k and after inflection `end`, until it
- * rests on both. */
+ * rests on both. A line that reaches the far end of either arc is no tangent to it. */
 static ps_status lay_lid(search *s, int64_t k, int64_t end)
 {
-    int turn = s->inflections.items[k].turn;
-    int64_t first = inflection_edge(s, k), least = inflection_edge(s, k - 1);
-    int64_t last = inflection_edge(s, end) + 1, most = inflection_edge(s, end + 1) + 1;
-    while (first > least && last < most) {
-        if (depth(s->path, first, last, first - 1, turn) < 0) first--;
-        else if (depth(s->path, first, last, last + 1, turn) < 0) last++;
+    lid l = {inflection_edge(s, k), inflection_edge(s, end) + 1, s->inflections.items[k].turn};
+    int64_t least = inflection_edge(s, k - 1), most = inflection_edge(s, end + 1) + 1;
+    PS_TRY(ps_advance(s->progress, most - least));
+    while (l.first > least && l.last < most) {
+        if (height_over(s->path, l, l.first - 1) > 0) l.first--;
+        else if (height_over(s->path, l, l.last + 1) > 0) l.last++;
         else break;
     }
-    if (first <= least || last >= most || last - first >= s->path.count) return PS_OK;
-
-    double lid = ps_norm(ps_minus(ps_vertex(s->path, last), ps_vertex(s->path, first))), deepest = 0;
-    for (int64_t i = first + 1; i < last; i++) {
-        double below = depth(s->path, first, last, i, turn);
-        if (below < -s->wiggle * lid) return PS_OK;
-        deepest = below > deepest ? below : deepest;
-    }
-    if (!(deepest > s->wiggle * lid)) return PS_OK;
-    int64_t lap = first < 0 ? s->path.count : 0;
-    return report(s, first + lap, last + lap, PS_BITANGENT);
+    if (l.first <= least || l.last >= most || l.last - l.first >= s->path.count) return PS_OK;
+    if (!covers_pocket(s, l)) return PS_OK;
+    ps_point up = outward(s->path, l);
+    return report(s, PS_BITANGENT, l.first, l.last,
+                  ps_contact_near(s->path, l.first, up, s->wiggle),
+                  ps_contact_near(s->path, l.last, up, s->wiggle));
 }
 
 static ps_status find_bitangents(search *s)
 {
     int64_t count = (int64_t)s->inflections.count;
-    for (int64_t k = 0; k < count; k++)
-        for (int64_t end = k + 1; end < k + 2 * MOST_POCKETS && end < (s->path.closed ? k : 0) + count; end += 2)
+    for (int64_t k = 0; k < count; k++) {
+        int64_t stop = s->path.closed ? k + count : count;
+        for (int64_t end = k + 1; end < k + 2 * MOST_POCKETS && end < stop; end += 2)
             PS_TRY(lay_lid(s, k, end));
+    }
     return PS_OK;
 }
 
@@ -122,6 +166,7 @@ static ps_status find_flat_stretches(search *s)
     walked[0] = 0;
     for (int64_t i = 0; i < reach; i++) walked[i + 1] = walked[i] + ps_norm(ps_edge(s->path, i));
     for (int64_t first = 0; first < edges; first++) {
+        PS_TRY(ps_advance(s->progress, 2));
         int64_t before = last;
         if (last <= first) last = first + 1;
         while (last < reach && is_flat(s, first, last + 1)) last++;
@@ -153,22 +198,56 @@ static ps_status find_flat_parts(search *s)
         stretch part = s->stretches.items[k];
         if (taken[part.first] || taken[(part.last - 1) % count]) continue;
         for (int64_t i = part.first; i < part.last; i++) taken[i % count] = true;
-        status = report(s, part.first, part.last, PS_FLAT_PART);
+        status = report_chord(s, PS_FLAT_PART, part.first, part.last);
     }
     free(taken);
     return status;
 }
 
+static bool coincide(ps_point a, ps_point b) { return a.x == b.x && a.y == b.y; }
+
+/* An edge of no length has no direction, and would hide the turn at its vertex. */
+static ps_status drop_repeats(ps_polyline *path, ps_point_list *room)
+{
+    room->count = 0;
+    PS_TRY(PS_RESERVE(*room, path->count));
+    ps_point *kept = room->items;
+    int64_t count = 0;
+    for (int64_t i = 0; i < path->count; i++)
+        if (count == 0 || !coincide(path->points[i], kept[count - 1]))
+            kept[count++] = path->points[i];
+    if (path->closed && count > 1 && coincide(kept[0], kept[count - 1])) count--;
+    *path = (ps_polyline){kept, count, path->closed};
+    return PS_OK;
+}
+
 ps_status ps_find_directions(const ps_curves *curves, int64_t curve, double wiggle,
+                             ps_progress *progress, ps_point_list *room, ps_polyline *path,
                              ps_direction_list *directions)
 {
-    search s = {.path = ps_polyline_of(curves, curve), .curve = curve, .wiggle = wiggle, .found = directions};
-    if (s.path.count < 2) return PS_OK;
+    *path = ps_polyline_of(curves, curve);
+    PS_TRY(ps_advance(progress, 1 + path->count));
+    PS_TRY(drop_repeats(path, room));
+    if (path->count < 2) return PS_OK;
+    search s = {*path, curve, wiggle, progress, .found = directions};
     ps_status status = find_inflections(&s);
     if (status == PS_OK) status = find_bitangents(&s);
     if (status == PS_OK) status = find_flat_parts(&s);
     free(s.inflections.items);
     free(s.walked.items);
     free(s.stretches.items);
+    return status;
+}
+
+ps_status ps_list_directions(const ps_curves *curves, double wiggle, ps_cancelled cancelled,
+                             ps_direction_list *directions)
+{
+    ps_progress progress = {cancelled, 0};
+    ps_point_list room = {0};
+    ps_polyline path;
+    ps_status status = PS_OK;
+    for (int64_t curve = 0; curve < curves->count && status == PS_OK; curve++)
+        status = ps_find_directions(curves, curve, wiggle, &progress, &room, &path, directions);
+    free(room.items);
     return status;
 }

@@ -11,11 +11,32 @@ typedef struct {
     bool closed;
 } ps_polyline;
 
+static inline ps_point ps_times(ps_point vector, double factor)
+{
+    return (ps_point){vector.x * factor, vector.y * factor};
+}
+
+static inline ps_point ps_unit(ps_point vector) { return ps_times(vector, 1 / ps_norm(vector)); }
+
+static inline ps_point ps_moved(ps_point from, ps_point vector, double factor)
+{
+    return (ps_point){from.x + vector.x * factor, from.y + vector.y * factor};
+}
+
+/* The vector turned a quarter from +x toward +y. */
+static inline ps_point ps_across(ps_point vector) { return (ps_point){-vector.y, vector.x}; }
+
+/* Where a parabola peaks, from -1/2 to 1/2, if it rises from -1 to 0 and falls from 0 to 1. */
+static inline double ps_peak_shift(double rise, double fall)
+{
+    return (rise - fall) / (2 * (rise + fall));
+}
+
 static inline ps_polyline ps_polyline_of(const ps_curves *curves, int64_t index)
 {
     int64_t first = curves->offsets[index];
     return (ps_polyline){curves->points + first, curves->offsets[index + 1] - first,
-                     curves->closed[index]};
+                         curves->closed[index]};
 }
 
 static inline int64_t ps_edge_count(ps_polyline path) { return path.count - !path.closed; }

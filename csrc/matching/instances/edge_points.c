@@ -1,7 +1,10 @@
 /* From a gradient to packed edge points, and from curves to a gradient. */
 #include "matching/instances/edge_points.h"
+#include "matching/coding/polyline.h"
+#include "matching/coding/progress.h"
 
 static const double RIDGE_REACH = 2; /* pixels: a peak and both its neighbours lie on the ridge */
+enum { STROKE_STEPS = 25 };          /* the pixels around a short stroke */
 
 static int8_t in_units(float value) { return (int8_t)((int)(value * PS_EDGE_UNIT + 128.5f) - 128); }
 
@@ -45,7 +48,8 @@ ps_status ps_find_edge_points(ps_target target, ps_gradient g, float least, uint
         PS_TRY(PS_RESERVE(*points, 64));
         for (uint64_t bits = tiles[tile]; bits; bits &= bits - 1) {
             int bit = __builtin_ctzll(bits);
-            points->items[points->count++] = locate(g, corner + (bit >> 3) * g.width + (bit & 7), least);
+            int64_t at = corner + (bit >> 3) * g.width + (bit & 7);
+            points->items[points->count++] = locate(g, at, least);
         }
     }
     return PS_OK;
@@ -62,12 +66,15 @@ static void draw_ridge(ps_point from, ps_point to, ps_gradient g)
     ps_point edge = ps_minus(to, from);
     double length = ps_norm(edge);
     if (!(length > 0)) return;
+    int64_t left = pixel_within(fmin(from.x, to.x) - RIDGE_REACH, g.width);
+    int64_t top = pixel_within(fmin(from.y, to.y) - RIDGE_REACH, g.height);
     int64_t right = pixel_within(fmax(from.x, to.x) + RIDGE_REACH + 1, g.width);
     int64_t bottom = pixel_within(fmax(from.y, to.y) + RIDGE_REACH + 1, g.height);
-    for (int64_t y = pixel_within(fmin(from.y, to.y) - RIDGE_REACH, g.height); y < bottom; y++)
-        for (int64_t x = pixel_within(fmin(from.x, to.x) - RIDGE_REACH, g.width); x < right; x++) {
+    for (int64_t y = top; y < bottom; y++)
+        for (int64_t x = left; x < right; x++) {
             ps_point pixel = {(double)x, (double)y};
-            double share = fmin(fmax(ps_dot(ps_minus(pixel, from), edge) / length / length, 0), 1);
+            double share = ps_dot(ps_minus(pixel, from), edge) / length / length;
+            share = share > 0 ? share < 1 ? share : 1 : 0;
             ps_point away = ps_minus(pixel, ps_between(from, to, share));
             float height = (float)((1 - ps_dot(away, away) / (RIDGE_REACH * RIDGE_REACH)) / 2);
             int64_t at = y * g.width + x;
@@ -78,11 +85,15 @@ static void draw_ridge(ps_point from, ps_point to, ps_gradient g)
         }
 }
 
-void ps_draw_ridges(const ps_curves *curves, ps_gradient gradient)
+ps_status ps_draw_ridges(const ps_curves *curves, ps_gradient gradient, ps_cancelled cancelled)
 {
+    ps_progress progress = {cancelled, 0};
     for (int64_t curve = 0; curve < curves->count; curve++) {
-        int64_t first = curves->offsets[curve], last = curves->offsets[curve + 1] - 1;
-        for (int64_t i = first; i < last; i++) draw_ridge(curves->points[i], curves->points[i + 1], gradient);
-        if (curves->closed[curve] && last > first) draw_ridge(curves->points[last], curves->points[first], gradient);
+        ps_polyline path = ps_polyline_of(curves, curve);
+        for (int64_t i = 0; i < ps_edge_count(path); i++) {
+            PS_TRY(ps_advance(&progress, STROKE_STEPS));
+            draw_ridge(ps_vertex(path, i), ps_vertex(path, i + 1), gradient);
+        }
     }
+    return PS_OK;
 }

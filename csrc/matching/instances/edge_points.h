@@ -41,7 +41,7 @@ ps_status ps_find_edge_points(ps_target target, ps_gradient gradient, float leas
                               uint32_t *ranks, ps_edge_point_list *points);
 
 /* Draws curves into a zeroed gradient, so that its edge points lie on them. */
-void ps_draw_ridges(const ps_curves *curves, ps_gradient gradient);
+ps_status ps_draw_ridges(const ps_curves *curves, ps_gradient gradient, ps_cancelled cancelled);
 
 /* An edge that crosses a probe: how far along the normal, and whether it faces the same way. */
 typedef struct {
@@ -56,12 +56,15 @@ static inline int ps_probe(const ps_edges *edges, float x, float y, float normal
                            float reach, float least_cosine, ps_contact *found, int most)
 {
     const bool sideways = fabsf(normal_x) >= fabsf(normal_y);
-    const float along = sideways ? x : y, span = reach / fabsf(sideways ? normal_x : normal_y) + 0.5f;
-    const int64_t lane = (int64_t)((sideways ? y : x) + 0.5f), across = ps_tiles_across(edges->width);
+    const float along = sideways ? x : y;
+    const float span = reach / fabsf(sideways ? normal_x : normal_y) + 0.5f;
+    const int64_t lane = (int64_t)((sideways ? y : x) + 0.5f);
+    const int64_t across = ps_tiles_across(edges->width);
     const int64_t size = sideways ? edges->width : edges->height;
     const int64_t first = along > span ? (int64_t)(along - span) : 0;
     const int64_t last = along + span + 1 < (float)size ? (int64_t)(along + span + 1) : size - 1;
-    const uint64_t in_lane = sideways ? UINT64_C(0xFF) << 8 * (lane & 7) : UINT64_C(0x0101010101010101) << (lane & 7);
+    const uint64_t in_lane = sideways ? UINT64_C(0xFF) << 8 * (lane & 7)
+                                      : UINT64_C(0x0101010101010101) << (lane & 7);
     int count = 0;
     for (int64_t step = first >> 3; step <= last >> 3; step++) {
         int64_t column = sideways ? step : lane >> 3, row = sideways ? lane >> 3 : step;

@@ -10,25 +10,31 @@ typedef struct {
     int64_t width, height;
 } ps_gradient;
 
+/* Writes brightness, red against green, and yellow against blue, from interleaved RGB pixels. */
+PS_DECLARE_TARGETED(void, ps_split_colours,
+                    (const float *rgb, int64_t count, const float *luma, float chroma_weight,
+                     float *planes));
+
+/* Binomial blur with a standard deviation of 1 pixel. `row` is room for width + 4 floats. */
 PS_DECLARE_TARGETED(void, ps_blur,
-                    (const float *plane, int64_t width, int64_t height, float *row, float *blurred));
-PS_DECLARE_TARGETED(void, ps_strengthen_gradient, (const float *plane, ps_gradient gradient));
+                    (const float *plane, int64_t width, int64_t height, float *row,
+                     float *blurred));
+
+/* The mean of each 2 x 2 block. An odd last row or column is dropped. */
+PS_DECLARE_TARGETED(void, ps_halve,
+                    (const float *plane, int64_t width, int64_t height, float *halved));
+
+/* At each pixel, the central differences of the steepest of the planes; 0 on the border. */
+PS_DECLARE_TARGETED(void, ps_steepest_gradient,
+                    (const float *const *planes, int count, ps_gradient gradient));
 
 /* Sets peaks[x] to 1 where the norm in row y peaks across the edge and exceeds `least`, else 0. */
 PS_DECLARE_TARGETED(void, ps_mark_peaks,
                     (ps_gradient gradient, int64_t y, float least, uint8_t *peaks));
 
-/* Binomial blur with a standard deviation of 1 pixel. `row` is room for width + 4 floats. */
-static inline void ps_blur(ps_target target, const float *plane, int64_t width, int64_t height,
-                           float *row, float *blurred)
-{
-    PS_FOR_TARGET(ps_blur, target)(plane, width, height, row, blurred);
-}
-
-/* Where the plane's central differences are stronger than the gradient, they replace it. */
-static inline void ps_strengthen_gradient(ps_target target, const float *plane, ps_gradient gradient)
-{
-    PS_FOR_TARGET(ps_strengthen_gradient, target)(plane, gradient);
-}
+#define ps_split_colours(target, ...) PS_FOR_TARGET(ps_split_colours, target)(__VA_ARGS__)
+#define ps_blur(target, ...) PS_FOR_TARGET(ps_blur, target)(__VA_ARGS__)
+#define ps_halve(target, ...) PS_FOR_TARGET(ps_halve, target)(__VA_ARGS__)
+#define ps_steepest_gradient(target, ...) PS_FOR_TARGET(ps_steepest_gradient, target)(__VA_ARGS__)
 
 #endif

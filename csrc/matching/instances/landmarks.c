@@ -1,9 +1,9 @@
 /* Picks landmarks among the edge points, and measures how straight the edge is at each. */
 #include "matching/instances/landmarks.h"
 
-static const float STRAY = 1;            /* pixels that a straight edge may stray from its line */
-static const float STRAIGHT_COSINE = 0.9f;
-static const float FIRST_STEP = 3, STEP_GROWTH = 1.5f;
+static const float STRAY = 1; /* pixels that a straight edge may stray from its line */
+static const float STRAIGHT_COSINE = 0.9f; /* 26 degrees: above the noise of one normal */
+static const float FIRST_STEP = 3, STEP_GROWTH = 1.5f; /* a long edge costs few probes */
 
 /* Follows the edge to one side in growing steps, aiming through the last point found. */
 static float straight_run(const ps_edges *edges, ps_landmark at, float side)
@@ -39,7 +39,8 @@ static ps_landmark landmark_at(const ps_edges *edges, int64_t tile, int bit)
 }
 
 /* The bit of the strongest salient point in a cell, or -1. */
-static int strongest_in_cell(const ps_edges *edges, int salient, int64_t tile, int64_t column, int64_t row)
+static int strongest_in_cell(const ps_edges *edges, int salient, int64_t tile, int64_t column,
+                             int64_t row)
 {
     uint64_t cell = UINT64_C(0x0F0F0F0F) << (4 * (column & 1) + 32 * (row & 1));
     int best = -1, strongest = salient - 1;
@@ -50,23 +51,28 @@ static int strongest_in_cell(const ps_edges *edges, int salient, int64_t tile, i
     return best;
 }
 
-static void fill_coarser_grid(const ps_edges *edges, const ps_landmark *points, int32_t *cells, int grid)
+static void fill_coarser_grid(const ps_edges *edges, const ps_landmark *points, int32_t *cells,
+                              int grid)
 {
     const int32_t *fine = cells + ps_grid_start(edges->width, edges->height, grid - 1);
     int32_t *coarse = cells + ps_grid_start(edges->width, edges->height, grid);
-    int64_t columns = ps_cells_across(edges->width, grid - 1), across = ps_cells_across(edges->width, grid);
+    int64_t columns = ps_cells_across(edges->width, grid - 1);
+    int64_t across = ps_cells_across(edges->width, grid);
     for (int64_t row = 0; row < ps_cells_across(edges->height, grid - 1); row++)
         for (int64_t column = 0; column < columns; column++) {
-            int32_t child = fine[row * columns + column], *parent = &coarse[row / 2 * across + column / 2];
+            int32_t child = fine[row * columns + column];
+            int32_t *parent = &coarse[row / 2 * across + column / 2];
             if (child >= 0 && (*parent < 0 || points[child].strength > points[*parent].strength))
                 *parent = child;
         }
 }
 
-ps_status ps_find_landmarks(const ps_edges *edges, int salient, int32_t *cells, ps_landmark_list *landmarks)
+ps_status ps_find_landmarks(const ps_edges *edges, int salient, int32_t *cells,
+                            ps_landmark_list *landmarks)
 {
     int64_t columns = ps_cells_across(edges->width, 0);
-    memset(cells, -1, (size_t)ps_grid_start(edges->width, edges->height, PS_GRIDS) * sizeof *cells);
+    int64_t cell_count = ps_grid_start(edges->width, edges->height, PS_GRIDS);
+    memset(cells, -1, (size_t)cell_count * sizeof *cells);
     for (int64_t row = 0; row < ps_cells_across(edges->height, 0); row++)
         for (int64_t column = 0; column < columns; column++) {
             int64_t tile = row / 2 * ps_tiles_across(edges->width) + column / 2;
@@ -75,6 +81,7 @@ ps_status ps_find_landmarks(const ps_edges *edges, int salient, int32_t *cells, 
             cells[row * columns + column] = (int32_t)landmarks->count;
             PS_TRY(PS_APPEND(*landmarks, landmark_at(edges, tile, bit)));
         }
-    for (int grid = 1; grid < PS_GRIDS; grid++) fill_coarser_grid(edges, landmarks->items, cells, grid);
+    for (int grid = 1; grid < PS_GRIDS; grid++)
+        fill_coarser_grid(edges, landmarks->items, cells, grid);
     return PS_OK;
 }

@@ -37,6 +37,7 @@ static inline int64_t ps_grid_start(int64_t width, int64_t height, int grid)
 }
 
 /* Only points of at least the `salient` strength count: the rest is noise that a scene lacks. */
-ps_status ps_find_landmarks(const ps_edges *edges, int salient, int32_t *cells, ps_landmark_list *landmarks);
+ps_status ps_find_landmarks(const ps_edges *edges, int salient, int32_t *cells,
+                            ps_landmark_list *landmarks);
 
 #endif

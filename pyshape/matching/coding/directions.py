@@ -1,15 +1,18 @@
-"""The robust directions of curves, on which the paper's frames are built."""
+"""The robust directions of curves, and the paper's frames and codes that are built on them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..._native import coding
-from ...base.arguments import Array, positive_number
+from ...base.arguments import Array, one_of, positive_number
 from ...base.curves import Curves
-from .frames import WIGGLE
+from ..codes import Codes
+from .frames import INVARIANCES, WIGGLE, codes_of_records, kind_of
+from .units import in_own_unit, in_safe_range
 
 KINDS = np.array(["inflection", "bitangent", "flat"])
+LONGEST_CODE = 12  # F; a longer code could leave the grid that codes are stored on
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +53,40 @@ def robust_directions(curves: Curves, wiggle: float = WIGGLE) -> Directions:
     -------
     Directions
     """
-    if not isinstance(curves, Curves):
-        raise TypeError(f"curves is a {type(curves).__name__}; expected Curves")
-    rows = coding.directions(curves, positive_number("wiggle", wiggle))
-    curve = rows[:, :1]
-    vertices = curves.offsets[curve] + rows[:, 1:3] % curves.sizes[curve]
-    return Directions(rows[:, 0], KINDS[rows[:, 3]], curves.points[vertices])
+    curves, unit = in_safe_range(curves)
+    found = coding.directions(curves, positive_number("wiggle", wiggle) / unit)
+    return Directions(found["curve"].copy(), KINDS[found["kind"]], found["contacts"] * unit)
+
+
+def tangent_codes(
+    curves: Curves, invariance: str = "affine", length: float = 5.0, wiggle: float = WIGGLE
+) -> Codes:
+    """Return the paper's frames and codes of curves, which are neither smoothed nor scaled here.
+
+    Each robust direction gives at most one code. An affine frame looks only forward along the
+    curve, so code ``curves.reverse()`` too if their direction is not known.
+
+    Parameters
+    ----------
+    curves : Curves
+        As `affine_smooth` returns them. Its ``tolerance=0.03`` gives steadier frames.
+    invariance : {"affine", "similarity"}
+        The maps of the plane that leave the codes unchanged.
+    length : float
+        The paper's F, up to 12: the length of each code, measured in its frame. A frame gets no
+        code where the curve is shorter than that.
+    wiggle : float
+        As in `robust_directions`. A frame is at least 6 times as wide.
+
+    Returns
+    -------
+    Codes
+        With the frames in ``.frames``. Each invariance and length, to the nearest eighth, is a kind
+        of its own.
+    """
+    affine = one_of("invariance", invariance, INVARIANCES) == "affine"
+    if (length := positive_number("length", length)) > LONGEST_CODE:
+        raise ValueError(f"length is {length}; expected at most {LONGEST_CODE}")
+    curves, unit = in_safe_range(curves)
+    records = coding.tangent_codes(curves, affine, length, positive_number("wiggle", wiggle) / unit)
+    return in_own_unit(codes_of_records(records, kind_of(affine, length)), unit)

@@ -25,6 +25,8 @@ CORNERS_PER_ARC = 3  # on a typical level line
 TANGENT_SMOOTHING = 1.5  # pixels: removes the staircase of the grid
 WIGGLE = 0.4  # pixels: a smaller dent is noise
 CODE_LENGTHS = (5.0, 2.0)  # the paper's F; the shorter suits simple or partly hidden shapes
+USUAL_LENGTHS = (None, *CODE_LENGTHS)  # of the first kinds; None stands for arcs
+KINDS_PER_LENGTH = 8  # lengths nearer than an eighth make codes that can be compared
 
 MIRROR = np.diag([-1.0, 1.0, 1.0])
 
@@ -45,7 +47,9 @@ class Coding:
     def scene_codes(self, curves: Curves) -> Codes:
         """Few codes, which together cover the curves at each scale."""
         families = self._families(curves, None)
-        return Codes.concatenate(_wrap(code(smooth), kind) for smooth, code, kind in families)
+        return Codes.concatenate(
+            codes_of_records(code(smooth), kind) for smooth, code, kind in families
+        )
 
     def query_codes(self, curves: Curves, budget: int, mirror: bool) -> Codes:
         """Codes in both directions, which covers a change of polarity, and mirrored on request.
@@ -56,31 +60,33 @@ class Coding:
         found = []
         for smooth, code, kind in self._families(curves, budget):
             both_ways = Curves.concatenate([smooth, smooth.reverse()])
-            found.append(_wrap(code(both_ways), kind))
+            found.append(codes_of_records(code(both_ways), kind))
             if mirror:
-                found.append(_wrap(code(both_ways.transform(MIRROR)), kind).placed(MIRROR))
+                found.append(
+                    codes_of_records(code(both_ways.transform(MIRROR)), kind).placed(MIRROR)
+                )
         return Codes.concatenate(found)
 
     def _families(self, curves: Curves, budget: int | None) -> Iterator[tuple[Curves, Coder, int]]:
         """Smoothed curves, the kernel that codes them, and the kind of those codes."""
         affine = self.invariance == "affine"
-        first_kind = 0 if affine else 1 + len(CODE_LENGTHS)
         if self.frames == "tangents":
             smooth = affine_smooth(curves, TANGENT_SMOOTHING)
-            for kind, length in enumerate(CODE_LENGTHS, first_kind + 1):
+            for length in CODE_LENGTHS:
                 code = partial(coding.tangent_codes, affine=affine, length=length, wiggle=WIGGLE)
-                yield smooth, code, kind
+                yield smooth, code, kind_of(affine, length)
             return
         for smooth, length in _scale_space(curves):
             gap, partners = _arc_density(smooth, length, budget)
             options = (length, gap, partners, THINNEST_ARC)
-            yield smooth, partial(coding.arc_codes, affine=affine, options=options), first_kind
+            yield smooth, partial(coding.arc_codes, affine=affine, options=options), kind_of(affine)
 
 
 def _scale_space(curves: Curves) -> Iterator[tuple[Curves, float]]:
     """For each length of arc, the curves that are long enough, smoothed in proportion."""
     length, reached = float(SHORTEST_ARC), 0.0
-    while len(curves := curves[curves.lengths() >= length]):
+    while (long_enough := curves.lengths() >= length).any():
+        curves = curves if long_enough.all() else curves[long_enough]
         scale = ARC_SMOOTHING * length
         # In the affine scale space it is the powers 4/3 of scales that add.
         further = (scale ** (4 / 3) - reached ** (4 / 3)) ** (3 / 4)
@@ -98,5 +104,15 @@ def _arc_density(curves: Curves, length: float, budget: int | None) -> tuple[flo
     return gap, max(2, round(per_length / max(1 / gap, CORNERS_PER_ARC)))
 
 
-def _wrap(records: Array, kind: int) -> Codes:
+def kind_of(affine: bool, length: float | None = None) -> int:
+    """The kind of tangent codes of a length F, or without one that of arcs. Indexes store it."""
+    steps = None if length is None else round(length * KINDS_PER_LENGTH)
+    if steps is not None and steps / KINDS_PER_LENGTH not in CODE_LENGTHS:
+        return 2 * (len(USUAL_LENGTHS) + steps) + (not affine)
+    place = USUAL_LENGTHS.index(None if steps is None else steps / KINDS_PER_LENGTH)
+    return place if affine else place + len(USUAL_LENGTHS)
+
+
+def codes_of_records(records: Array, kind: int) -> Codes:
+    """Wrap what a kernel returned."""
     return Codes(records["points"], records["frame"], np.full(len(records), kind, np.uint8))

@@ -22,22 +22,18 @@ CRISP_SCORES = 0.7, 0.9  # over which the one density turns into the other
 def contrasted_pieces(level: Level) -> Curves:
     """The distinct pieces of a level, in its own pixels, the best contrasted first."""
     contrast = max(CONTRAST * level.median, FAINTEST * level.strong)
-    found = [
-        native.find_pieces(plane, levels, contrast, SHORTEST)
-        for plane, levels in zip(level.planes, _levels(level.planes), strict=True)
-    ]
-    pieces = Curves.concatenate(Curves.trusted(*arrays) for arrays, _ in found)
-    scores = np.concatenate([scores for _, scores in found])
+    arrays, scores = native.find_pieces(level.planes, _levels(level.planes), contrast, SHORTEST)
+    pieces = Curves.trusted(*arrays)
     order = np.argsort(-scores, kind="stable")
     densities = np.interp(scores, CRISP_SCORES, [DENSITY, CRISP_DENSITY])
     height, width = level.planes[0].shape
-    return pieces[order[native.mark_distinct(pieces, order, height, width, densities)[order]]]
+    return Curves.trusted(*native.keep_distinct(pieces, order, height, width, densities))
 
 
 def _levels(planes: list[Array]) -> list[Array]:
     """Levels of one spacing on all planes, so that faint colour costs little."""
     ranges = [robust_range(plane) for plane in planes]
-    widest = max(high - low for low, high in ranges)
+    widest = max(high - low for low, high in ranges) or 1.0  # a flat plane gets no level
     return [
         spread_levels(plane, low, high, math.ceil(LEVEL_COUNT * ((high - low) / widest)))
         for plane, (low, high) in zip(planes, ranges, strict=True)

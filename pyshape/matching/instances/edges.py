@@ -57,8 +57,14 @@ def edges_of_level(level: Level, inside: Array | None = None) -> EdgePoints:
 
 
 def edges_of_outlines(curves: Curves) -> Iterator[EdgePoints]:
-    """Edge points that lie on curves given in pixels, level by level."""
-    size, pixel = curves.points.max(axis=0) + curves.points.min(axis=0), 1
+    """Edge points that lie on curves given in pixels, level by level.
+
+    As in an image, the outer two pixels hold none, so the curves need `in_pixels`' margin.
+    """
+    if not len(curves.points):
+        return
+    # The margin that the curves leave above and to the left is repeated on the other sides.
+    size, pixel = (curves.points.max(axis=0) + curves.points.min(axis=0).clip(0)).clip(0), 1
     while pixel == 1 or size.max() / pixel >= LONGER_SIDE:
         drawn = curves.transform(np.linalg.inv(to_image(pixel))).resample(spacing=DRAWING_STEP)
         width, height = (size // pixel + 4).astype(int).tolist()
@@ -72,5 +78,6 @@ def _packed(gradient: Array, least: float, pixel: float, salient: int) -> EdgePo
 
 
 def landmarks_of(edges: EdgePoints) -> Landmarks:
+    """The strongest salient point of each cell."""
     points, cells = native.landmarks(edges)
     return Landmarks(points, cells, edges.height, edges.width, edges.pixel)
