@@ -17,6 +17,8 @@ from .kernels import shape_context as shape_context
 from .lines import level_line_tree as level_line_tree
 from .lines import level_lines as level_lines
 from .lines import rate_boundaries as rate_boundaries
+from .poses import fit_affine as fit_affine
+from .poses import log10_chance as log10_chance
 from .search import code_distances as code_distances
 from .search import code_features as code_features
 from .search import code_log10_nfa as code_log10_nfa

@@ -9,7 +9,7 @@
 enum { TOLERANCES = 4, POLARITIES = 3, MOST_CONTACTS = 16, ORIENTATIONS = 8 };
 enum { OPPOSITE, SAME, EITHER };
 static const float TOLERANCE[TOLERANCES] = {0.25f, 0.5f, 1, 2}; /* pixels */
-enum { SEEN_TOLERANCE = 2 };
+enum { SEEN_TOLERANCE = 2 }; /* the one, 1 pixel, within which an edge is reported as seen */
 static const float SURROUNDINGS = 20;    /* pixels each way, over which the chance is read */
 static const float LEAST_COSINE = 0.94f; /* 20 degrees */
 static const size_t WANTED = 600;        /* landmarks: more would only add digits to a sure case */
