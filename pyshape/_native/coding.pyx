@@ -19,7 +19,11 @@ cdef extern from "matching/coding/directions.h" nogil:
     ps_status ps_list_directions(const ps_curves *, double, ps_cancelled, ps_direction_list *)
 
 cdef extern from "matching/coding/codes.h" nogil:
-    enum: PS_CODE_POINTS
+    enum: PS_CODE_POINTS, PS_MOST_LENGTHS
+    ctypedef struct ps_tangent_options:
+        double lengths[PS_MOST_LENGTHS]
+        int length_count
+        double wiggle
     ctypedef struct ps_code:
         pass
     ctypedef struct ps_code_list:
@@ -30,7 +34,7 @@ cdef extern from "matching/coding/codes.h" nogil:
         int partners
         double thinnest
     ps_status ps_code_tangent_frames(
-        const ps_curves *, bint, double, double, ps_cancelled, ps_code_list *)
+        const ps_curves *, bint, ps_tangent_options, ps_cancelled, ps_code_list *)
     ps_status ps_code_arcs(const ps_curves *, bint, ps_arc_options, ps_cancelled, ps_code_list *)
 
 
@@ -56,13 +60,24 @@ def directions(curves, double wiggle):
     return adopt(&found.items, found.count * sizeof(ps_direction), DIRECTION)
 
 
-def tangent_codes(curves, bint affine, double length, double wiggle):
+def tangent_codes(curves, bint affine, lengths, double wiggle):
+    """The codes of each of one or two lengths, which share their frames."""
     cdef ps_curves view = view_curves(curves)
-    cdef ps_code_list found = ps_code_list(NULL, 0, 0)
-    with nogil:
-        status = ps_code_tangent_frames(&view, affine, length, wiggle, interrupted, &found)
-    check_or_free(status, found.items)
-    return adopt(&found.items, found.count * sizeof(ps_code), CODE)
+    cdef ps_tangent_options options
+    cdef ps_code_list found[PS_MOST_LENGTHS]
+    cdef int k
+    options.length_count, options.wiggle = min(len(lengths), <int>PS_MOST_LENGTHS), wiggle
+    for k in range(options.length_count):
+        options.lengths[k], found[k] = lengths[k], ps_code_list(NULL, 0, 0)
+    try:
+        with nogil:
+            status = ps_code_tangent_frames(&view, affine, options, interrupted, found)
+        check(status)
+        return [adopt(&found[k].items, found[k].count * sizeof(ps_code), CODE)
+                for k in range(options.length_count)]
+    finally:
+        for k in range(options.length_count):
+            free(found[k].items)
 
 
 def arc_codes(curves, bint affine, options):

@@ -220,7 +220,7 @@ def test_long_curves_are_taken():
     "work",
     [
         lambda curves: coding.directions(curves, 0.4),
-        lambda curves: coding.tangent_codes(curves, True, 5, 0.4),
+        lambda curves: coding.tangent_codes(curves, True, (5, 2), 0.4),
         lambda curves: coding.arc_codes(curves, True, (320, 0.1, 8, 1e9)),
     ],
 )

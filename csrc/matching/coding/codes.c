@@ -16,30 +16,38 @@ ps_status ps_cut_piece(ps_polyline path, double from, double to, ps_point_list *
     return PS_OK;
 }
 
-static double length_in_frame(const ps_point_list *piece, ps_frame frame)
+/* Moves the piece into the frame's coordinates, and returns its length there. */
+static double move_into_frame(ps_point_list *piece, ps_frame frame)
 {
+    ps_point *points = piece->items;
     double length = 0;
-    for (size_t i = 1; i < piece->count; i++) {
-        ps_point edge = ps_minus(piece->items[i], piece->items[i - 1]);
-        length += ps_norm(ps_vector_in_frame(frame, edge));
-    }
+    for (size_t i = 0; i < piece->count; i++) points[i] = ps_point_in_frame(frame, points[i]);
+    for (size_t i = 1; i < piece->count; i++) length += ps_norm(ps_minus(points[i], points[i - 1]));
     return length;
 }
 
-void ps_sample_piece(const ps_point_list *piece, ps_frame frame, ps_point *samples)
+/* Which edge a sample falls on cannot be predicted, so it is counted and not branched on. */
+void ps_sample_piece(ps_point_list *piece, ps_frame frame, ps_point *samples)
 {
-    double spacing = length_in_frame(piece, frame) / (PS_CODE_POINTS - 1), walked = 0;
-    ps_point from = ps_point_in_frame(frame, piece->items[0]);
-    int taken = 0;
+    const double spacing = move_into_frame(piece, frame) / (PS_CODE_POINTS - 1), rate = 1 / spacing;
+    const ps_point *points = piece->items;
+    struct {
+        size_t end;           /* of the last edge that starts before this sample; 0 if none does */
+        double start, length; /* of that edge */
+    } edges[PS_CODE_POINTS] = {{0}};
+    double walked = 0;
     for (size_t i = 1; i < piece->count; i++) {
-        ps_point to = ps_point_in_frame(frame, piece->items[i]);
-        double length = ps_norm(ps_minus(to, from));
-        for (; taken < PS_CODE_POINTS && taken * spacing < walked + length; taken++)
-            samples[taken] = ps_between(from, to, (taken * spacing - walked) / length);
+        double length = ps_norm(ps_minus(points[i], points[i - 1])), passed = walked * rate;
+        int next = passed < PS_CODE_POINTS - 1 ? (int)passed + 1 : PS_CODE_POINTS - 1;
+        edges[next].end = i, edges[next].start = walked, edges[next].length = length;
         walked += length;
-        from = to;
     }
-    while (taken < PS_CODE_POINTS) samples[taken++] = from;
+    for (int k = 1, on = 1; k < PS_CODE_POINTS - 1; k++) {
+        on = edges[k].end ? k : on;
+        const ps_point *end = points + (edges[on].end ? edges[on].end : 1);
+        samples[k] = ps_between(end[-1], *end, (k * spacing - edges[on].start) / edges[on].length);
+    }
+    samples[0] = points[0], samples[PS_CODE_POINTS - 1] = points[piece->count - 1];
 }
 
 static bool fits_grid(ps_point point)

@@ -24,8 +24,9 @@ typedef PS_LIST(ps_code) ps_code_list;
 /* Replaces `piece` with the part of the path between two positions. */
 ps_status ps_cut_piece(ps_polyline path, double from, double to, ps_point_list *piece);
 
-/* Writes 41 points of the piece, in the frame's coordinates and evenly spaced in them. */
-void ps_sample_piece(const ps_point_list *piece, ps_frame frame, ps_point *samples);
+/* Writes 41 points of the piece, in the frame's coordinates and evenly spaced in them.
+ * The piece is left in those coordinates. */
+void ps_sample_piece(ps_point_list *piece, ps_frame frame, ps_point *samples);
 
 /* Appends the code, unless its frame is degenerate. */
 ps_status ps_append_code(ps_code_list *codes, const ps_point *samples, ps_frame frame);
@@ -43,9 +44,17 @@ static inline ps_point ps_point_in_frame(ps_frame frame, ps_point point)
     return ps_vector_in_frame(frame, ps_minus(point, frame.origin));
 }
 
-/* The paper's codes: `length` of curve around the centre of each frame that a robust direction
- * gives. Reversals of less than `wiggle` pixels are not tangents. */
-ps_status ps_code_tangent_frames(const ps_curves *curves, bool affine, double length, double wiggle,
+enum { PS_MOST_LENGTHS = 2 };
+
+typedef struct {
+    double lengths[PS_MOST_LENGTHS]; /* the paper's F */
+    int length_count;
+    double wiggle; /* a smaller reversal is not a tangent */
+} ps_tangent_options;
+
+/* The paper's codes: a length of curve around the centre of each frame that a robust direction
+ * gives. `codes` has a list for each length. */
+ps_status ps_code_tangent_frames(const ps_curves *curves, bool affine, ps_tangent_options options,
                                  ps_cancelled cancelled, ps_code_list *codes);
 
 typedef struct {

@@ -130,35 +130,41 @@ static double position_after(walker w, ps_frame frame, double from, int step, do
 
 typedef struct {
     bool affine;
-    double length, wiggle;
+    ps_tangent_options options;
     ps_code_list *codes;
     ps_progress progress;
     ps_direction_list directions;
     ps_point_list vertices, piece;
 } coder;
 
-static ps_status code_direction(coder *c, walker w, ps_direction direction)
+static ps_status code_around(coder *c, walker w, ps_frame frame, double centre, int k)
 {
-    ps_frame frame;
-    double centre = (c->affine ? affine_frame : similarity_frame)(w, direction, &frame);
-    if (isnan(centre)) return PS_OK;
-    double from = position_after(w, frame, centre, -1, c->length / 2);
-    double to = position_after(w, frame, centre, 1, c->length / 2);
+    double from = position_after(w, frame, centre, -1, c->options.lengths[k] / 2);
+    double to = position_after(w, frame, centre, 1, c->options.lengths[k] / 2);
     if (!(to - from <= (double)w.path.count)) return PS_OK; /* the curve is too short */
 
     ps_point samples[PS_CODE_POINTS];
     PS_TRY(ps_cut_piece(w.path, from, to, &c->piece));
     ps_sample_piece(&c->piece, frame, samples);
-    return ps_append_code(c->codes, samples, frame);
+    return ps_append_code(&c->codes[k], samples, frame);
+}
+
+static ps_status code_direction(coder *c, walker w, ps_direction direction)
+{
+    ps_frame frame;
+    double centre = (c->affine ? affine_frame : similarity_frame)(w, direction, &frame);
+    if (isnan(centre)) return PS_OK;
+    for (int k = 0; k < c->options.length_count; k++) PS_TRY(code_around(c, w, frame, centre, k));
+    return PS_OK;
 }
 
 static ps_status code_curve(coder *c, const ps_curves *curves, int64_t curve)
 {
     ps_polyline path;
     c->directions.count = 0;
-    PS_TRY(ps_find_directions(curves, curve, c->wiggle, &c->progress, &c->vertices, &path,
+    PS_TRY(ps_find_directions(curves, curve, c->options.wiggle, &c->progress, &c->vertices, &path,
                               &c->directions));
-    walker w = walker_of(path, c->wiggle, c->directions.count);
+    walker w = walker_of(path, c->options.wiggle, c->directions.count);
     for (size_t k = 0; k < c->directions.count; k++) {
         PS_TRY(ps_advance(&c->progress, PS_CODE_POINTS + w.reach));
         PS_TRY(code_direction(c, w, c->directions.items[k]));
@@ -166,10 +172,10 @@ static ps_status code_curve(coder *c, const ps_curves *curves, int64_t curve)
     return PS_OK;
 }
 
-ps_status ps_code_tangent_frames(const ps_curves *curves, bool affine, double length, double wiggle,
+ps_status ps_code_tangent_frames(const ps_curves *curves, bool affine, ps_tangent_options options,
                                  ps_cancelled cancelled, ps_code_list *codes)
 {
-    coder c = {affine, length, wiggle, codes, .progress = {cancelled, 0}};
+    coder c = {affine, options, codes, .progress = {cancelled, 0}};
     ps_status status = PS_OK;
     for (int64_t curve = 0; curve < curves->count && status == PS_OK; curve++)
         status = code_curve(&c, curves, curve);

@@ -8,7 +8,7 @@ from ..._native import coding
 from ...base.arguments import Array, one_of, positive_number
 from ...base.curves import Curves
 from ..codes import Codes
-from .frames import INVARIANCES, WIGGLE, codes_of_records, kind_of
+from .frames import INVARIANCES, WIGGLE, code_tangents
 from .units import in_own_unit, in_safe_range
 
 KINDS = np.array(["inflection", "bitangent", "flat"])
@@ -88,5 +88,5 @@ def tangent_codes(
     if (length := positive_number("length", length)) > LONGEST_CODE:
         raise ValueError(f"length is {length}; expected at most {LONGEST_CODE}")
     curves, unit = in_safe_range(curves)
-    records = coding.tangent_codes(curves, affine, length, positive_number("wiggle", wiggle) / unit)
-    return in_own_unit(codes_of_records(records, kind_of(affine, length)), unit)
+    [codes] = code_tangents(curves, affine, (length,), positive_number("wiggle", wiggle) / unit)
+    return in_own_unit(codes, unit)

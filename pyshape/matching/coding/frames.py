@@ -30,7 +30,7 @@ KINDS_PER_LENGTH = 8  # lengths nearer than an eighth make codes that can be com
 
 MIRROR = np.diag([-1.0, 1.0, 1.0])
 
-Coder = Callable[[Curves], Array]
+Coder = Callable[[Curves], list[Codes]]
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,7 @@ class Coding:
     def scene_codes(self, curves: Curves) -> Codes:
         """Few codes, which together cover the curves at each scale."""
         families = self._families(curves, None)
-        return Codes.concatenate(
-            codes_of_records(code(smooth), kind) for smooth, code, kind in families
-        )
+        return Codes.concatenate(part for smooth, code in families for part in code(smooth))
 
     def query_codes(self, curves: Curves, budget: int, mirror: bool) -> Codes:
         """Codes in both directions, which covers a change of polarity, and mirrored on request.
@@ -58,28 +56,40 @@ class Coding:
         anywhere, any arc of the scene has its twin, whichever corners the scene shows.
         """
         found = []
-        for smooth, code, kind in self._families(curves, budget):
+        for smooth, code in self._families(curves, budget):
             both_ways = Curves.concatenate([smooth, smooth.reverse()])
-            found.append(codes_of_records(code(both_ways), kind))
+            found += code(both_ways)
             if mirror:
-                found.append(
-                    codes_of_records(code(both_ways.transform(MIRROR)), kind).placed(MIRROR)
-                )
+                found += [part.placed(MIRROR) for part in code(both_ways.transform(MIRROR))]
         return Codes.concatenate(found)
 
-    def _families(self, curves: Curves, budget: int | None) -> Iterator[tuple[Curves, Coder, int]]:
-        """Smoothed curves, the kernel that codes them, and the kind of those codes."""
+    def _families(self, curves: Curves, budget: int | None) -> Iterator[tuple[Curves, Coder]]:
+        """Smoothed curves, and the function that codes them."""
         affine = self.invariance == "affine"
         if self.frames == "tangents":
-            smooth = affine_smooth(curves, TANGENT_SMOOTHING)
-            for length in CODE_LENGTHS:
-                code = partial(coding.tangent_codes, affine=affine, length=length, wiggle=WIGGLE)
-                yield smooth, code, kind_of(affine, length)
+            code = partial(code_tangents, affine=affine, lengths=CODE_LENGTHS, wiggle=WIGGLE)
+            yield affine_smooth(curves, TANGENT_SMOOTHING), code
             return
         for smooth, length in _scale_space(curves):
-            gap, partners = _arc_density(smooth, length, budget)
-            options = (length, gap, partners, THINNEST_ARC)
-            yield smooth, partial(coding.arc_codes, affine=affine, options=options), kind_of(affine)
+            options = (length, *_arc_density(smooth, length, budget), THINNEST_ARC)
+            yield smooth, partial(_code_arcs, affine=affine, options=options)
+
+
+def code_tangents(
+    curves: Curves, affine: bool, lengths: tuple[float, ...], wiggle: float
+) -> list[Codes]:
+    """The paper's codes, for each length."""
+    found = coding.tangent_codes(curves, affine, lengths, wiggle)
+    return [
+        codes_of_records(records, kind_of(affine, length))
+        for records, length in zip(found, lengths, strict=True)
+    ]
+
+
+def _code_arcs(
+    curves: Curves, affine: bool, options: tuple[float, float, int, float]
+) -> list[Codes]:
+    return [codes_of_records(coding.arc_codes(curves, affine, options), kind_of(affine))]
 
 
 def _scale_space(curves: Curves) -> Iterator[tuple[Curves, float]]:
