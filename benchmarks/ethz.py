@@ -47,7 +47,7 @@ def measure(train, test, berkeley, rescore):
     found = detector.predict(images, edges, fppi=None)
     per_image = (time.process_time() - start) / len(test)
     rows = [
-        [*map(one.recall_at, RECALL_RATES), one.ap]
+        [*map(one.recall_at, RECALL_RATES), one.voc_ap]
         + [one.fppi[one.scores >= -np.log10(rate)].max(initial=0) for rate in ASKED_RATES]
         for _, one in sorted(ps.evaluate(test, found).classes.items())
     ]

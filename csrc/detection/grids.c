@@ -10,7 +10,10 @@ static const float MEAN_SHARE = 0.3f;
 static const float FAINTEST = 0.02f; /* above the table's rounding, below one edge pixel */
 
 /* NaN becomes 0. */
-static float clamp(float value, float most) { return value > 0 ? (value < most ? value : most) : 0; }
+static float clamp(float value, float most)
+{
+    return value > 0 ? (value < most ? value : most) : 0;
+}
 
 /* The node before `position` among `count`, and how far it is to the next. */
 static int64_t node_before(float position, int64_t count, float *share)
@@ -27,7 +30,8 @@ void ps_sum_orientations(const ps_oriented_pixel *pixels, int64_t count, int64_t
     for (int64_t i = 0; i < count; i++) {
         float unused, bin = clamp(pixels[i].angle, 1) * BINS, share = bin - (float)(int)bin;
         int64_t row = node_before(pixels[i].y, rows, &unused) + 1;
-        float *node = table + (row * columns + node_before(pixels[i].x, columns, &unused) + 1) * BINS;
+        int64_t column = node_before(pixels[i].x, columns, &unused) + 1;
+        float *node = table + (row * columns + column) * BINS;
         node[(int)bin % BINS] += pixels[i].weight * (1 - share);
         node[((int)bin + 1) % BINS] += pixels[i].weight * share;
     }
@@ -68,13 +72,15 @@ void ps_describe_box(const float *table, int64_t rows, int64_t columns, ps_box b
         int i = cell / PS_GRID_SIDE, j = cell % PS_GRID_SIDE;
         float *bins = grid + cell * BINS, square = 0;
         for (int k = 0; k < BINS; k++)
-            bins[k] = (sums[i + 2][j + 2][k] - sums[i + 2][j][k]) - (sums[i][j + 2][k] - sums[i][j][k]);
+            bins[k] = (sums[i + 2][j + 2][k] - sums[i + 2][j][k]) -
+                      (sums[i][j + 2][k] - sums[i][j][k]);
         for (int k = 0; k < BINS; k++) square += bins[k] * bins[k];
         lengths[cell] = sqrtf(square);
         total += lengths[cell];
     }
     for (int cell = 0; cell < CELLS; cell++) {
-        gains[cell] = lengths[cell] > FAINTEST ? 1 / (lengths[cell] + MEAN_SHARE * total / CELLS) : 0;
+        float divisor = lengths[cell] + MEAN_SHARE * total / CELLS;
+        gains[cell] = lengths[cell] > FAINTEST ? 1 / divisor : 0;
         squares += (lengths[cell] * gains[cell]) * (lengths[cell] * gains[cell]);
     }
     float unit = squares > 0 ? 1 / sqrtf(squares) : 0;

@@ -1,14 +1,14 @@
 /* Joins pieces of edge through junctions and across gaps: the smoothest, shortest links first.
  *
  * Piece i has the ends 2i (its first point) and 2i + 1. A link costs its turning, in about radians,
- * plus a price per pixel of gap. Ends are hashed in a grid and links sorted by counting, so the time
- * is linear. */
+ * plus a price per pixel of gap. Ends are hashed in a grid and links sorted by counting, so the
+ * time is linear. */
 #include "detection/linking.h"
 
 enum {
     WIDEST_GAP = 10,  /* pixels */
     TANGENT_SPAN = 8, /* points that give an end its direction */
-    TIP_POINTS = 2,   /* the last points curl toward junctions, so links are aimed from before them */
+    TIP_POINTS = 2,   /* the last points curl toward junctions, so links start before them */
     COST_STEPS = 256,
     ENDS_PER_POLL = 1 << 14,
     NONE = -1,
@@ -71,7 +71,8 @@ static ps_status propose_link(joiner *job, int32_t from, int32_t to)
 static ps_status add_end(joiner *job, int32_t end)
 {
     ps_point tip = job->ends[end].tip;
-    int32_t cell = ((int32_t)tip.y / WIDEST_GAP + 1) * job->columns + (int32_t)tip.x / WIDEST_GAP + 1;
+    int32_t row = (int32_t)tip.y / WIDEST_GAP + 1, column = (int32_t)tip.x / WIDEST_GAP + 1;
+    int32_t cell = row * job->columns + column;
     for (int32_t near = 0; near < 9; near++) {
         int32_t other = job->cells[cell + (near / 3 - 1) * job->columns + near % 3 - 1];
         for (; other != NONE; other = job->ends[other].next_in_cell)
@@ -93,7 +94,8 @@ static ps_status pair_ends(joiner *job, ps_cancelled cancelled)
         if (job->links[step].count > ENDS_PER_POLL && cancelled()) return PS_CANCELLED;
         for (size_t i = 0; i < job->links[step].count; i++) {
             end_pair link = job->links[step].items[i];
-            if (job->ends[link.from].partner != NONE || job->ends[link.to].partner != NONE) continue;
+            if (job->ends[link.from].partner != NONE || job->ends[link.to].partner != NONE)
+                continue;
             job->ends[link.from].partner = link.to;
             job->ends[link.to].partner = link.from;
         }

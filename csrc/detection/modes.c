@@ -10,8 +10,8 @@ static bool coincide(ps_box a, ps_box b, float overlap, float inside)
 {
     float shared = larger(smaller(a.x1, b.x1) - larger(a.x0, b.x0), 0) *
                    larger(smaller(a.y1, b.y1) - larger(a.y0, b.y0), 0);
-    return (shared > overlap * (area(a) + area(b) - shared)) |
-           (shared > inside * smaller(area(a), area(b)));
+    return shared > overlap * (area(a) + area(b) - shared) ||
+           shared > inside * smaller(area(a), area(b));
 }
 
 void ps_group_boxes(const ps_box *boxes, int64_t count, float overlap, float inside,

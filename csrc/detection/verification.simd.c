@@ -4,7 +4,11 @@
 
 #include "base/simd.h"
 
-enum { PANEL_VECTORS = PS_PANEL / PS_F32_LANES, ROWS_AT_ONCE = 8 / PANEL_VECTORS, ROWS_IN_CACHE = 32 };
+enum {
+    PANEL_VECTORS = PS_PANEL / PS_F32_LANES,
+    ROWS_AT_ONCE = 8 / PANEL_VECTORS, /* eight sums in registers hide the latency of adding */
+    ROWS_IN_CACHE = 32,
+};
 
 PS_INLINE void distances_to_panel(const float *rows, int row_count, const vf32 *panel,
                                   int64_t dimensions, float *distances, int64_t stride)

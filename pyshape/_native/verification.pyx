@@ -11,8 +11,8 @@ from pyshape._native.core cimport ps_target, target
 
 cdef extern from "detection/verification.h" nogil:
     """
-    #define squared_distances_on(target, ...) PS_FOR_TARGET(ps_squared_distances, target)(__VA_ARGS__)
-    #define match_in_box_on(target, ...) PS_FOR_TARGET(ps_match_in_box, target)(__VA_ARGS__)
+    #define squared_distances_on(t, ...) PS_FOR_TARGET(ps_squared_distances, t)(__VA_ARGS__)
+    #define match_in_box_on(t, ...) PS_FOR_TARGET(ps_match_in_box, t)(__VA_ARGS__)
     """
     enum: PS_PANEL
     ctypedef struct ps_box:
@@ -25,7 +25,9 @@ cdef extern from "detection/verification.h" nogil:
         const ps_box *extents
         int64_t image_count, model_count
         float margin, position_weight, size_weight, unmatched
-    void squared_distances_on(ps_target, const float *, int64_t, const float *, int64_t, int64_t, float *)
+    void squared_distances_on(
+        ps_target, const float *, int64_t, const float *, int64_t, int64_t, float *
+    )
     void match_in_box_on(ps_target, const ps_comparison *, ps_box, float, float *, int32_t *)
 
 cdef extern from "detection/modes.h" nogil:
@@ -119,14 +121,16 @@ def sum_orientations(const float[:, ::1] pixels, int64_t height, int64_t width):
     cdef float[:, :, ::1] table = result
     with nogil:
         ps_sum_orientations(
-            <const ps_oriented_pixel *>&pixels[0, 0], pixels.shape[0], rows, columns, &table[0, 0, 0]
+            <const ps_oriented_pixel *>&pixels[0, 0], pixels.shape[0], rows, columns,
+            &table[0, 0, 0],
         )
     return result
 
 
 def describe_boxes(const float[:, :, ::1] table, const float[:, ::1] boxes):
     """The grid of oriented edge strength over each box."""
-    if min(table.shape[0], table.shape[1]) < 2 or table.shape[2] != PS_ORIENTATIONS or boxes.shape[1] != 4:
+    cdef int64_t nodes = min(table.shape[0], table.shape[1])
+    if nodes < 2 or table.shape[2] != PS_ORIENTATIONS or boxes.shape[1] != 4:
         raise ValueError("expected a table of orientations, and boxes")
     result = np.empty((boxes.shape[0], PS_GRID_LENGTH), np.float32)
     cdef float[:, ::1] grids = result

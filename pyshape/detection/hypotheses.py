@@ -31,10 +31,10 @@ class Rivals:
 
     def discriminative_power(self, descriptors: Array) -> Array:
         """(classes, fragments): how much nearer each is to a class than to anything else."""
-        nearest = np.full((len(self.models) + 1, len(descriptors)), FARTHEST)
-        nearest[self._index.labels] = self._index.nearest_per_label(descriptors).distances.T
+        nearest = np.full((len(self.models) + 1, len(descriptors)), FARTHEST**2)
+        nearest[self._index.labels] = self._index.nearest_per_label(descriptors).distances.T ** 2
         best, second = np.partition(nearest, 1, axis=0)[:2]
-        return (np.where(nearest == best, second, best) ** 2 - nearest**2)[:-1]
+        return (np.where(nearest == best, second, best) - nearest)[:-1]
 
 
 def hypotheses(comparison: Comparison, power: Array, frame: Array) -> Array:

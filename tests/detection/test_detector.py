@@ -2,6 +2,7 @@ import io
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -280,3 +281,8 @@ def test_a_newer_format_says_so(model_bytes, tmp_path):
 
     with pytest.raises(ValueError, match=r"model format 2.*upgrade"):
         ps.FragmentDetector.load(rewritten(model_bytes, tmp_path / "m", "detector.json", newer))
+
+
+def test_a_file_of_format_1_still_finds_its_class():
+    detector = ps.FragmentDetector.load(Path(__file__).with_name("version1.model"))
+    assert detector.score(*ps.synthetic_scenes(4, classes=["fish"], objects=1, seed=1)) > 0.9
