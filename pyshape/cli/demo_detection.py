@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 TRAINING_SCENES = 16
 OBJECTS = 3
-FPPI = 0.01
+FPPI = 0.001  # only the sure ones
 
 
 def demo_detection(axes: "Sequence[Axes]", workers: int = -1) -> None:

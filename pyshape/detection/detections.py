@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # Light enough for black captions, and vivid on photos.
 COLOURS = ("#ffb000", "#00d5ff", "#7dff4f", "#ff7ad9", "#fff04f", "#b9a0ff", "#ff7a5c", "#4fffc8")
 INCHES = 7
+CAPTION_ROOM = 0.06  # of the image's height
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,4 +93,6 @@ class Detections:
             draw_curves(axes, self.fragments[rank], colors="black", linewidths=2.6, alpha=0.6)
             draw_curves(axes, self.fragments[rank], colors=colour, linewidths=1.3)
             draw_boxes(axes, self.boxes[rank], [caption], colour)
+            if self.boxes[rank, 1] > CAPTION_ROOM * len(pixels):
+                axes.texts[-1].set_verticalalignment("bottom")  # so that it hides no fragment
         return finish_figure(cast("Figure", axes.figure), path, [self.image])
