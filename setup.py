@@ -11,6 +11,15 @@ from setuptools.command.build_ext import build_ext
 # Without contraction, every SIMD target rounds alike.
 FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-g0"]
 STRICT_FLAGS = ["-Wall", "-Wextra", "-Wshadow", "-Wvla", "-Werror"]
+SANITIZER_FLAGS = []
+if os.environ.get("PYSHAPE_SANITIZE"):
+    SANITIZER_FLAGS = [
+        "-fsanitize=address,undefined,float-cast-overflow",
+        "-fno-sanitize-recover=all",
+        "-fno-wrapv",  # Python's own flags would hide signed overflow
+        "-O1",
+        "-g1",
+    ]
 TARGET_FLAGS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     TARGET_FLAGS["avx2"] = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
@@ -38,7 +47,7 @@ class BuildForEachTarget(build_ext):
                 output_dir=str(Path(self.build_temp, extension.name, target)),
                 macros=[("PS_TARGET", target)],
                 include_dirs=extension.include_dirs,
-                extra_postargs=flags + target_flags,
+                extra_postargs=flags + target_flags + SANITIZER_FLAGS,
             )
         super().build_extension(extension)
 
@@ -51,7 +60,8 @@ def extension(name: str, sources: list[str]) -> Extension:
         depends=sorted(str(header) for header in Path("csrc").rglob("*.h")),
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
-        extra_compile_args=["-O2", "-g0"],
+        extra_compile_args=["-O2", "-g0", *SANITIZER_FLAGS],
+        extra_link_args=SANITIZER_FLAGS,
         libraries=["m"],
     )
 

@@ -111,11 +111,12 @@ cdef ps_signature_scale view_scale(scale) except *:
 
 
 cdef ps_code_tree view_code_tree(tree) except *:
-    return ps_code_tree(
-        view_points(tree.points), <int32_t *>address(tree.starts), <int32_t *>address(tree.ids),
-        len(tree.ids), view_scale(tree.scale), address(tree.signatures), address(tree.leaves),
-        address(tree.groups),
-    )
+    cdef ps_code_tree view
+    view.codes, view.scale = view_points(tree.points), view_scale(tree.scale)
+    view.starts, view.ids = <int32_t *>address(tree.starts), <int32_t *>address(tree.ids)
+    view.id_count, view.signatures = len(tree.ids), address(tree.signatures)
+    view.leaves, view.groups = address(tree.leaves), address(tree.groups)
+    return view
 
 
 def features(points):
