@@ -37,7 +37,7 @@ def test_the_command_starts_without_heavy_libraries(option, tmp_path):
         f"main([{option!r}], standalone_mode=False); print(*sys.modules, file=sys.stderr)"
     )
     loaded = set(run_python(script, tmp_path).stderr.split())
-    assert "pyshape.cli.info" in loaded
+    assert "pyshape.cli.main" in loaded
     assert not HEAVY_LIBRARIES & loaded
 
 

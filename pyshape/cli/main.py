@@ -5,8 +5,18 @@ from typing import Any
 
 import click
 
-# Command NAME is the function NAME of pyshape.cli.NAME, imported on use.
-COMMANDS = ("demo", "match", "index", "search", "train", "detect", "evaluate", "info")
+# Command NAME is the function NAME of pyshape.cli.NAME, imported on use. Its summary stands here
+# so that `pyshape --help` imports none of them.
+COMMANDS = {
+    "demo": "Run an example, with no download, and draw the result.",
+    "match": "Find a shape in images.",
+    "index": "Store a collection of images for searching.",
+    "search": "Find a shape in an indexed collection.",
+    "train": "Learn object classes from images with boxes.",
+    "detect": "Find a trained model's classes in images.",
+    "evaluate": "Score detections against the true boxes.",
+    "info": "Show the version, the SIMD target and the number of cores.",
+}
 
 
 class Commands(click.Group):
@@ -17,6 +27,10 @@ class Commands(click.Group):
         if name not in COMMANDS:
             return None
         return getattr(importlib.import_module(f"pyshape.cli.{name}"), name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
