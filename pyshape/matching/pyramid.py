@@ -16,6 +16,7 @@ LONGER_SIDE, SHORTER_SIDE = 24, 8  # a smaller level holds no usable shape
 CHROMA_WEIGHT = 0.5  # colour is noisier and blurrier than brightness, so it leads only if it must
 SAMPLED_SIDE = 200  # about its square of gradients give a level's statistics
 FEWEST_SAMPLES = 16  # across a thin image, whose border rows have no gradient
+PATTERN_RATIO = 6  # a median nearer than this to a strong gradient is a dense pattern, not noise
 STRONG_RANK = 30  # among those: more than a few hot pixels make
 
 
@@ -49,7 +50,7 @@ def pyramid(pixels: Array) -> Iterator[Level]:
         median, strong = _typical_norms(gradient[2])
         if strong == 0:
             return
-        yield Level(planes, gradient, median, strong, pixel)
+        yield Level(planes, gradient, min(median, strong / PATTERN_RATIO), strong, pixel)
         if max(planes[0].shape) < 2 * LONGER_SIDE:
             return
         planes, pixel = [edge_points.halve(plane) for plane in planes], 2 * pixel

@@ -7,7 +7,7 @@ import numpy as np
 from ..base.arguments import Array
 
 TOLERANCES = (0.25, 0.5, 1, 2)
-SURROUNDINGS = 20
+SURROUNDINGS, LONGEST_PERIOD = 20, 48
 
 
 def place_landmarks(landmarks: Array, affine: Array) -> tuple[Array, Array, Array]:
@@ -33,7 +33,7 @@ def probe(point: Array, normal: Array, edges: Array) -> tuple[Array, Array]:
     edges = edges[abs(edges[:, 2:4] @ normal) > 0.94]
     cosines = edges[:, 2:4] @ normal
     distances = (((edges[:, :2] - point) * edges[:, 2:4]).sum(axis=1) + edges[:, 4]) / cosines
-    near = abs(distances) <= SURROUNDINGS
+    near = abs(distances) <= LONGEST_PERIOD
     return distances[near], cosines[near] > 0
 
 
@@ -56,16 +56,30 @@ def log10_chance(landmarks: Array, edges: Array, affine: Array, freedom: int) ->
     """The bound on the chance of a pose's hits that docs/verification.md derives."""
     points, normals, weights = place_landmarks(landmarks, affine)
     nearest, density = np.empty((2, 3, len(points)))  # for each polarity: opposite, same, either
+    offsets = np.r_[1 - LONGEST_PERIOD : -3, 4 : LONGEST_PERIOD + 1][:, None]
+    echoes = np.zeros((3, len(offsets)))
     for i, (point, normal) in enumerate(zip(points, normals, strict=True)):
         distances, same = probe(point, normal, edges)
         for polarity, met in enumerate([distances[~same], distances[same], distances]):
             nearest[polarity, i] = abs(met).min(initial=math.inf)
-            density[polarity, i] = max(len(met), 1) / SURROUNDINGS
+            density[polarity, i] = max((abs(met) <= SURROUNDINGS).sum(), 1) / SURROUNDINGS
+            echoes[polarity] += weights[i] * ((met >= offsets - 1) & (met < offsets + 1)).sum(
+                axis=1
+            )
+
+    seen = np.average(nearest[2] <= 1, weights=weights)
+    in_step = (4 * (echoes.max(axis=1) / weights.sum() - 0.13)).clip(
+        max=min(0.6, 2 * (0.95 - seen))
+    )
 
     def best_tail(weights: Array, freedom: int) -> float:
         tails = [
             _log10_tail(
-                weights, nearest[polarity] <= tolerance, density[polarity] * tolerance, freedom
+                weights,
+                nearest[polarity] <= tolerance,
+                density[polarity] * tolerance,
+                in_step[polarity],
+                freedom,
             )
             for polarity in range(3)
             for tolerance in TOLERANCES
@@ -78,10 +92,10 @@ def log10_chance(landmarks: Array, edges: Array, affine: Array, freedom: int) ->
     return max(best_tail(weights, freedom), 2 * best_tail(weights * ~main, 0) - 4)
 
 
-def _log10_tail(weights: Array, hit: Array, chances: Array, freedom: int) -> float:
+def _log10_tail(weights: Array, hit: Array, chances: Array, least: float, freedom: int) -> float:
     n = weights.sum() - freedom
     k = weights[hit].sum() - freedom - weights[~hit].sum() / 4
-    p = np.average(chances, weights=weights)
+    p = max(np.average(chances, weights=weights), least)
     if k <= max(n * p, 0):
         return 0
     misses = (n - k) * math.log10((n - k) / (n - n * p)) if n - k > 1e-9 else 0

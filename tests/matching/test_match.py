@@ -375,3 +375,20 @@ def test_a_result_pickles_and_draws(tmp_path):
     query_axes, scene_axes = result.plot(tmp_path / "match.png").axes
     assert query_axes.images and scene_axes.images and len(scene_axes.collections) == 2
     assert Image.open(tmp_path / "match.png").width > 1000
+
+
+@pytest.mark.parametrize("block", [3, 8, 16])
+def test_block_patterns_match_themselves_and_not_each_other(block, rng):
+    one, other = (np.kron(rng.random((24, 24)) > 0.5, np.ones((block, block))) for _ in range(2))
+    part = one[2 * block : 16 * block, 4 * block : 20 * block]
+    assert only(ps.match(part, one)).transform[:2, 2] == pytest.approx(
+        [4 * block, 2 * block], abs=0.2
+    )
+    assert not ps.match(one, other).instances
+
+
+def test_small_parts_in_even_rows_are_all_found():
+    logo = Logo("bracket")
+    centres = 42 * (np.indices((6, 5)).reshape(2, -1).T + 0.7)
+    tray = logo.paint([logo.at(x, y, 0, 0.3) for x, y in centres], np.zeros((230, 270)))
+    assert len(ps.match(logo.image, tray).instances) == 30
