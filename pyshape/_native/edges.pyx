@@ -1,4 +1,4 @@
-# distutils: sources = csrc/detection/edge_channels.simd.c csrc/detection/edge_ridges.simd.c csrc/detection/edgels.c csrc/detection/edge_cues.simd.c
+# distutils: sources = csrc/detection/edges/channels.simd.c csrc/detection/edges/ridges.simd.c csrc/detection/edges/edgels.c csrc/detection/edges/cues.simd.c
 """The stages of the boundary detector."""
 
 import numpy as np
@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint8_t
 from pyshape._native.core cimport check, ps_status, target
 
 
-cdef extern from "detection/edges.h" nogil:
+cdef extern from "detection/edges/edges.h" nogil:
     """
     #define ON_TARGET(name, target, ...) PS_FOR_TARGET(name, target)(__VA_ARGS__)
     #define edge_channels_on(...) ON_TARGET(ps_edge_channels, __VA_ARGS__)

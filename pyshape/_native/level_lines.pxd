@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t
 
 
-cdef extern from "matching/level_grid.h":
+cdef extern from "matching/lines/level_grid.h":
     ctypedef enum ps_grey_type:
         PS_GREY_U8, PS_GREY_F32, PS_GREY_F64
     ctypedef struct ps_grey_image:

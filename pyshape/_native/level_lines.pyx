@@ -1,4 +1,4 @@
-# distutils: sources = csrc/matching/level_grid.c csrc/matching/tracing.c csrc/matching/level_lines.c csrc/matching/line_tree.c csrc/matching/contrast.c csrc/matching/boundaries.c
+# distutils: sources = csrc/matching/lines/level_grid.c csrc/matching/lines/tracing.c csrc/matching/lines/level_lines.c csrc/matching/lines/line_tree.c csrc/matching/lines/contrast.c csrc/matching/lines/boundaries.c
 """Level lines, their tree and the meaningful boundaries among them."""
 
 import numpy as np
@@ -12,7 +12,7 @@ from pyshape._native.core cimport (
 )
 
 
-cdef extern from "matching/level_lines.h" nogil:
+cdef extern from "matching/lines/level_lines.h" nogil:
     enum: PS_MAX_LEVELS, PS_CLOSED_LINE
     ctypedef struct ps_level_grid:
         int32_t level_count
@@ -25,7 +25,7 @@ cdef extern from "matching/level_lines.h" nogil:
     ps_status ps_count_crossings(const ps_level_grid *, int64_t *)
     ps_status ps_store_level_lines(const ps_level_grid *, int32_t, int32_t, ps_line_store)
 
-cdef extern from "matching/line_tree.h" nogil:
+cdef extern from "matching/lines/line_tree.h" nogil:
     ctypedef struct ps_seed:
         int32_t level
     ctypedef struct ps_tree_node:
@@ -37,7 +37,7 @@ cdef extern from "matching/line_tree.h" nogil:
     ps_status ps_nest_all_lines(ps_line_tree *, const ps_level_grid *)
     void ps_free_tree(ps_line_tree *)
 
-cdef extern from "matching/boundaries.h" nogil:
+cdef extern from "matching/lines/boundaries.h" nogil:
     ctypedef struct ps_boundary_settings:
         double low, high, log10_eps
         bint maximal

@@ -1,4 +1,4 @@
-# distutils: sources = csrc/matching/pieces.c csrc/matching/distinct.c csrc/matching/level_grid.c csrc/matching/tracing.c csrc/matching/level_lines.c
+# distutils: sources = csrc/matching/lines/pieces.c csrc/matching/lines/distinct.c csrc/matching/lines/level_grid.c csrc/matching/lines/tracing.c csrc/matching/lines/level_lines.c
 """The well-contrasted pieces of level lines."""
 
 import numpy as np
@@ -12,7 +12,7 @@ from pyshape._native.core cimport (
 )
 
 
-cdef extern from "matching/pieces.h" nogil:
+cdef extern from "matching/lines/pieces.h" nogil:
     ctypedef struct ps_score_list:
         double *items
         size_t count, capacity

@@ -1,4 +1,4 @@
-# distutils: sources = csrc/matching/smoothing.c csrc/matching/erosion.c csrc/matching/thinning.c
+# distutils: sources = csrc/matching/smoothing/smoothing.c csrc/matching/smoothing/erosion.c csrc/matching/smoothing/thinning.c
 """The affine scale space."""
 
 from pyshape._native.core cimport (
@@ -6,7 +6,7 @@ from pyshape._native.core cimport (
 )
 
 
-cdef extern from "matching/smoothing.h" nogil:
+cdef extern from "matching/smoothing/smoothing.h" nogil:
     ps_status ps_affine_smooth(ps_curves, double, double, ps_cancelled, ps_curve_list *)
 
 

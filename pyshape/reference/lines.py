@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from ..base.arguments import Array
 from ..base.curves import Curves
-from ..matching.boundaries import Boundaries
-from ..matching.lines import LevelLineTree
+from ..matching.lines.boundaries import Boundaries
+from ..matching.lines.tracing import LevelLineTree
 
 Pixel = tuple[int, int]  # (x, y)
 Edge = tuple[Pixel, Pixel]  # a bright pixel and its dark neighbour
