@@ -12,8 +12,8 @@ from pyshape._native import edge_points as native
 from pyshape._native import pieces
 from pyshape.base.images import LUMA
 from pyshape.matching.coding.encoding import in_pixels
-from pyshape.matching.lines.pieces import contrasted_pieces
 from pyshape.matching.instances.edges import edges_of_level, edges_of_outlines, landmarks_of
+from pyshape.matching.lines.pieces import contrasted_pieces
 from pyshape.matching.pyramid import CHROMA_WEIGHT, Level, pyramid, to_image
 from pyshape.reference import pyramid as reference
 

@@ -5,11 +5,11 @@ import numpy as np
 from ...base.arguments import Array
 from ...base.curves import Curves
 from ...base.images import ImageLike, read_image
-from ..lines.boundaries import meaningful_boundaries
 from ..codes import Codes
+from ..lines.boundaries import meaningful_boundaries
+from ..lines.pieces import contrasted_pieces
 from ..pyramid import Level, pyramid, to_image
 from .frames import Coding
-from ..lines.pieces import contrasted_pieces
 from .units import in_own_unit, in_safe_range
 
 SMALLEST_OUTLINE, LARGEST_OUTLINE = 384, 1536  # pixels across: shows the details, costs little
