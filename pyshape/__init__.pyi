@@ -29,6 +29,10 @@ from .matching.coding.directions import Directions as Directions
 from .matching.coding.directions import robust_directions as robust_directions
 from .matching.coding.directions import tangent_codes as tangent_codes
 from .matching.coding.encoding import encode as encode
+from .matching.index.adding import AddReport as AddReport
+from .matching.index.result import SearchResult as SearchResult
+from .matching.index.shape_index import ShapeIndex as ShapeIndex
+from .matching.index.shards import DamagedIndexError as DamagedIndexError
 from .matching.instances.instance import Instance as Instance
 from .matching.lines.boundaries import Boundaries as Boundaries
 from .matching.lines.boundaries import meaningful_boundaries as meaningful_boundaries

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -78,6 +78,11 @@ def find_images(paths: PathLike | Iterable[PathLike]) -> list[Path]:
         for image in images:
             found.setdefault(os.path.abspath(image), image)
     return list(found.values())
+
+
+def absolute_if_path(image: Any) -> Any:
+    """What a worker with another current folder needs to find the same image."""
+    return Path(image).absolute() if isinstance(image, str | os.PathLike) else image
 
 
 def is_image_name(name: str) -> bool:

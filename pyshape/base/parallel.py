@@ -1,10 +1,14 @@
 """The one way that work is spread: in order, over chunks, on threads or on any executor."""
 
 import os
+import sys
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
 
 from .arguments import positive_integer
 
@@ -31,35 +35,96 @@ def chunks(count: int, seconds_each: float) -> list[slice]:
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int = 1
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: int = 1,
+    executor: Any = None,
 ) -> Iterator[Result]:
-    """Yield `function(item)` for each item, in order, holding only a few results at a time."""
+    """Yield `function(item)` for each item, in order, holding only a few results at a time.
+
+    An `executor` takes the place of `workers` threads; the function and items must then pickle.
+    """
     count = worker_count(workers)
-    return map(function, items) if count == 1 else _map_on_threads(function, items, count)
+    if count == 1 and executor is None:
+        return map(function, items)
+
+    def results() -> Iterator[Result]:
+        with open_pool(count, executor) as pool:
+            yield from pool.map(function, items)
+
+    return results()
 
 
-def _map_on_threads(
-    function: Callable[[Item], Result], items: Iterable[Item], count: int
-) -> Iterator[Result]:
-    # A pool per call leaves no thread behind for a fork to inherit.
-    pool = ThreadPoolExecutor(count, "pyshape")
-    try:
-        yield from _map_on(pool, function, items, count * TASKS_AHEAD)
-    finally:
-        pool.shutdown(wait=False)
+class Pool:
+    """Runs tasks in the calling thread. Its subclasses run them on `size` workers."""
 
+    size = 1
 
-def _map_on(
-    executor: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int
-) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
-    try:
-        for item in items:
-            pending.append(executor.submit(function, item))
-            if len(pending) >= ahead:
+    def submit(self, task: Callable[[], Result], home: str | None = None) -> Future[Result]:
+        """Start a task. A cluster sends those of one `home` to one worker, whose caches hold."""
+        future: Future[Result] = Future()
+        future.set_result(task())
+        return future
+
+    def map(
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        home: Callable[[Item], str | None] = lambda item: None,
+    ) -> Iterator[Result]:
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                pending.append(self.submit(partial(function, item), home(item)))
+                if len(pending) >= (1 if type(self) is Pool else self.size * TASKS_AHEAD):
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+class _ExecutorPool(Pool):
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+        self.size = getattr(executor, "_max_workers", core_count())  # no public name tells it
+
+    def submit(self, task: Callable[[], Result], home: str | None = None) -> Future[Result]:
+        return self._executor.submit(task)
+
+
+class _DaskPool(Pool):
+    def __init__(self, client: Any) -> None:
+        self._client, self._threads = client, client.nthreads()
+        self.size = max(sum(self._threads.values()), core_count())  # workers may join later
+
+    def submit(self, task: Callable[[], Result], home: str | None = None) -> Future[Result]:
+        if home is None or not self._threads:
+            return self._client.submit(task, pure=False)
+        addresses = sorted(self._threads)
+        wanted = [addresses[zlib.crc32(os.fsencode(home)) % len(addresses)]]
+        return self._client.submit(task, pure=False, workers=wanted, allow_other_workers=True)
+
+
+@contextmanager
+def open_pool(workers: int = 1, executor: Any = None) -> Iterator[Pool]:
+    """The pool of a `concurrent.futures.Executor` or a Dask client, or else of threads."""
+    count = worker_count(workers)
+    if isinstance(executor, Executor):
+        yield _ExecutorPool(executor)
+    elif isinstance(executor, getattr(sys.modules.get("distributed"), "Client", ())):
+        yield _DaskPool(executor)
+    elif executor is not None:
+        raise TypeError(
+            f"executor is {executor!r:.40}; expected a concurrent.futures.Executor or a Dask client"
+        )
+    elif count == 1:
+        yield Pool()
+    else:
+        # Threads of its own leave none behind for a fork to inherit.
+        threads = ThreadPoolExecutor(count, "pyshape")
+        try:
+            yield _ExecutorPool(threads)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)

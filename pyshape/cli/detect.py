@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,6 +12,7 @@ from ..base.plotting import check_picture, finish_figure, new_figure, plain_text
 from ..detection.annotations import read_annotations
 from ..detection.detections import Detections
 from ..detection.results import FORMS, detection_lines, form_of
+from .cluster import scheduler_option
 from .output import (
     POSITIVE,
     echo,
@@ -52,6 +54,7 @@ Result = tuple[Path, Detections]
     help="The COCO file whose image and category ids --format coco should use.",
 )
 @workers_option
+@scheduler_option
 @json_option
 @plot_option
 def detect(
@@ -63,6 +66,7 @@ def detect(
     form: str | None,
     ids: Path | None,
     workers: int,
+    executor: Any,
     as_json: bool,
     plot: Path | None,
 ) -> None:
@@ -82,7 +86,9 @@ def detect(
     if plot and output and plot.resolve() == output.resolve():
         raise click.UsageError("--plot and --output name the same file")
     detector = FragmentDetector.load(model, workers=workers)
-    outcomes = detector.predict_iter(paths, fppi=None if keep_all else fppi, yield_errors=True)
+    outcomes = detector.predict_iter(
+        paths, fppi=None if keep_all else fppi, yield_errors=True, executor=executor
+    )
     run = _Run(paths, progress(outcomes, "Detecting", len(paths)))
     if form is None:
         _print(run)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..base.arguments import positive_number
 from ..base.curves import Curves
-from ..base.files import PathLike
+from ..base.files import PathLike, absolute_if_path
 from ..base.images import ImageLike
 from ..base.parallel import parallel_map, worker_count
 from ..base.plotting import draw_boxes, draw_curves, finish_figure, new_figure, plain_text
@@ -129,6 +129,7 @@ class FragmentDetector(BaseEstimator):
         fppi: float | None = 0.3,
         *,
         progress: Progress | None = None,
+        executor: Any = None,
     ) -> list[Detections]:
         """Find the objects in each image.
 
@@ -142,6 +143,8 @@ class FragmentDetector(BaseEstimator):
             training ones. None keeps every hypothesis, as evaluation needs.
         progress : callable, optional
             As for `fit`.
+        executor : concurrent.futures.Executor or Dask client, optional
+            Does the work in place of `workers` threads. Its workers must see the same paths.
 
         Returns
         -------
@@ -149,7 +152,7 @@ class FragmentDetector(BaseEstimator):
             One per image.
         """
         images = list(_iterate("images", images))
-        results = self.predict_iter(images, edges, fppi)
+        results = self.predict_iter(images, edges, fppi, executor=executor)
         return list((progress or _quietly)(results, "Detecting", len(images)))
 
     def predict_iter(
@@ -159,6 +162,7 @@ class FragmentDetector(BaseEstimator):
         fppi: float | None = 0.3,
         *,
         yield_errors: bool = False,
+        executor: Any = None,
     ) -> Iterator[Any]:
         """As `predict`, but yield each `Detections` in turn, holding only a few images at a time.
 
@@ -166,10 +170,12 @@ class FragmentDetector(BaseEstimator):
         """
         check_is_fitted(self)
         least_score = -math.inf if fppi is None else -math.log10(positive_number("fppi", fppi))
-        rows = _per_image(images, edges=edges)
+        rows: Iterable[Any] = _per_image(images, edges=edges)
+        if executor is not None:
+            rows = (map(absolute_if_path, row) for row in rows)
         sources = (Source(image, edge_map, number) for number, (image, edge_map) in enumerate(rows))
         task = partial(detect_or_explain if yield_errors else detect, self._learnt, least_score)
-        return parallel_map(task, sources, self.workers)
+        return parallel_map(task, sources, self.workers, executor)
 
     def score(
         self,

@@ -121,10 +121,10 @@ def _from_pixels(
             outline = _along_edges(curves, edges).transform(to_image(level.pixel))
         codes.append(found.placed(to_image(level.pixel)))
         landmarks.append(landmarks_of(edges))
-    return Codes.concatenate(codes), _detailed(landmarks), outline
+    return Codes.concatenate(codes), detailed(landmarks), outline
 
 
-def _detailed(levels: list[Landmarks]) -> tuple[Landmarks, ...]:
+def detailed(levels: list[Landmarks]) -> tuple[Landmarks, ...]:
     if not levels:
         return ()
     needed = LEAST_DETAIL * len(levels[0].points) / max(levels[0].height, levels[0].width)

@@ -66,9 +66,16 @@ class Verifier:
                 break
         self.instances.sort(key=lambda instance: instance.log10_nfa)
 
-    def _try(self, seeds: Seeds) -> None:
+    def promise(self, seeds: Seeds) -> float:
+        """The best log10 NFA that the seeds grow to, unrefined: a cheap look at a scene."""
+        return self.log10_tests + float(self._grow(seeds)["log10_chance"].min(initial=0))
+
+    def _grow(self, seeds: Seeds) -> Array:
         frames = np.stack([self._query.codes.frames[seeds.query_code], seeds.scene_frames], axis=1)
-        grown = _ranked(self._pair.grow(frames))
+        return self._pair.grow(frames)
+
+    def _try(self, seeds: Seeds) -> None:
+        grown = _ranked(self._grow(seeds))
         grown = grown[self._demands.allow(self._linear(grown), rough=True)]
         failures = 0
         while len(grown) and failures < MOST_FAILURES:

@@ -1,0 +1,142 @@
+"""The SQLite catalogue. A segment file belongs to the index from the commit that lists it."""
+
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import astuple
+from pathlib import Path
+
+from ..coding.frames import Coding
+from .blocks import Place
+from .shards import DamagedIndexError, Shard
+from .snapshot import Snapshot
+
+FORMAT = 1
+APPLICATION_ID = 0x50534958  # "PSIX"
+CATALOGUE, LOCK, SEGMENTS = "catalogue.sqlite", "writer.lock", "segments"
+HARMLESS = {CATALOGUE, f"{CATALOGUE}-journal", LOCK, ".DS_Store", "lost+found"}
+BUSY_SECONDS = 60  # for another process's commit, which takes milliseconds
+POLL_SECONDS = 0.05
+DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, None}
+
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+CREATE TABLE state (json BLOB NOT NULL, checksum INTEGER NOT NULL);
+CREATE TABLE images (
+    serial INTEGER PRIMARY KEY, name BLOB UNIQUE NOT NULL, is_path INTEGER NOT NULL,
+    stamp TEXT, digest TEXT NOT NULL, kinds TEXT NOT NULL
+);
+"""
+
+
+@contextmanager
+def connect(folder: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
+    """A connection whose failures become errors that name the index."""
+    # A reader too opens for writing if it may, to roll back what a killed writer left half done.
+    address = f"{(folder / CATALOGUE).as_uri()}?mode={'rwc' if create else 'rw'}"
+    try:
+        with closing(sqlite3.connect(address, BUSY_SECONDS, uri=True)) as database:
+            database.execute("PRAGMA synchronous = EXTRA")
+            yield database
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) in DAMAGE:
+            raise _damaged(folder, error) from error
+        raise OSError(f"{folder / CATALOGUE} cannot be used: {error}") from error
+
+
+def read_snapshot(folder: Path) -> Snapshot | None:
+    """The committed state, or None where an index may be created."""
+    if not folder.exists():
+        return None
+    if not folder.is_dir():
+        raise NotADirectoryError(f"{folder} is a file; expected the folder of an index")
+    names = set(os.listdir(folder))  # first, since the catalogue is made before all else
+    if CATALOGUE in names:
+        with connect(folder) as database:
+            database.execute("BEGIN")
+            if database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+                return _read_state(database, folder)
+    if SEGMENTS in names and names & {CATALOGUE, LOCK}:
+        raise _damaged(folder, "it is missing or empty")
+    if names - HARMLESS:
+        raise FileExistsError(f"{folder} is not an index: it holds other files")
+    return None
+
+
+def _read_state(database: sqlite3.Connection, folder: Path) -> Snapshot:
+    if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise FileExistsError(f"{folder} is not an index: its {CATALOGUE} is another program's")
+    if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+        raise ValueError(
+            f"{folder} has format {version}, and this pyshape reads up to {FORMAT}; upgrade pyshape"
+        )
+    text, checksum = database.execute("SELECT json, checksum FROM state").fetchone() or (0, 0)
+    if not isinstance(text, bytes) or zlib.crc32(text) != checksum:
+        raise _damaged(folder, "it has been altered")
+    state = json.loads(text)
+    shards = tuple(
+        Shard(
+            folder / SEGMENTS / os.path.basename(name),
+            Place(*table),
+            *(first, last, images, codes),
+            tuple(map(tuple, kinds)),
+            tuple(removed),
+        )
+        for name, table, first, last, images, codes, kinds, removed in state["segments"]
+    )
+    return Snapshot(folder, Coding(**state["coding"]), shards)
+
+
+def write_state(database: sqlite3.Connection, coding: Coding, shards: Iterable[Shard]) -> None:
+    """All that a search needs is in one checksummed row, so opening reads no list of images."""
+    segments = [[shard.path.name, *astuple(shard)[1:]] for shard in shards]
+    text = json.dumps({"coding": vars(coding), "segments": segments}).encode()
+    database.execute("DELETE FROM state")
+    database.execute("INSERT INTO state VALUES (?, ?)", (text, zlib.crc32(text)))
+
+
+def create(folder: Path, coding: Coding) -> Snapshot:
+    with connect(folder, create=True) as database, database:
+        database.executescript(f"BEGIN; {SCHEMA}")
+        write_state(database, coding, ())
+    return Snapshot(folder, coding, ())
+
+
+def image_names(database: sqlite3.Connection) -> list[Path | str]:
+    rows = database.execute("SELECT name, is_path FROM images ORDER BY serial")
+    return [Path(os.fsdecode(name)) if is_path else os.fsdecode(name) for name, is_path in rows]
+
+
+@contextmanager
+def writer_lock(folder: Path, wait: float) -> Iterator[None]:
+    """SQLite's lock ends with its process and, unlike flock, is not passed on by a fork."""
+    deadline = time.monotonic() + wait
+    try:
+        with closing(sqlite3.connect(folder / LOCK, 0)) as lock:
+            while not _try_to_lock(lock):
+                if time.monotonic() >= deadline:
+                    raise TimeoutError(f"{folder} has another writer; try again, or wait longer")
+                time.sleep(POLL_SECONDS)
+            yield
+    except sqlite3.Error as error:
+        raise OSError(f"{folder} cannot be written: {error}") from error
+
+
+def _try_to_lock(lock: sqlite3.Connection) -> bool:
+    try:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
+        return False
+    return True
+
+
+def _damaged(folder: Path, how: object) -> DamagedIndexError:
+    return DamagedIndexError(f"the index is damaged: {folder / CATALOGUE}: {how}")

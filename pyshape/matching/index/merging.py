@@ -1,0 +1,62 @@
+"""Which shards to merge, and how. A query costs about the square root of each shard's size, so
+few large ones are best; but a shard is rewritten only once it would grow by a good share."""
+
+from collections.abc import Iterator, Sequence, Set
+from pathlib import Path
+
+import numpy as np
+
+from ..codes import CODE_POINTS, Codes
+from .shards import Shard, open_shard, write_shard
+
+SHARD_CODES = 1 << 20  # merging them takes about 1 GB
+MOST_REMOVED = 0.25  # of a shard's images, from which it is rewritten without them
+BUSY_GROWTH, FINAL_GROWTH = 32, 1.25  # while more images are coming, and after the last
+
+
+def plan(shards: Sequence[Shard], busy: Set[Path], most: int, final: bool) -> Iterator[list[Shard]]:
+    """Runs of adjacent shards, each to become one."""
+    run: list[Shard] = []
+    for shard in [*shards, None]:
+        if shard is not None and shard.path not in busy and shard.stored_codes < most / 2:
+            run.append(shard)
+            if sum(member.stored_codes for member in run) >= most:
+                yield run
+                run = []
+            continue
+        tail = _worthwhile_tail(run, FINAL_GROWTH if final else BUSY_GROWTH)
+        for alone in [*run[: len(run) - len(tail)], shard] if final else []:
+            if alone and len(alone.removed) > MOST_REMOVED * alone.stored_images:
+                yield [alone]
+        if tail:
+            yield tail
+        run = []
+
+
+def _worthwhile_tail(run: list[Shard], growth: float) -> list[Shard]:
+    images = sum(shard.images for shard in run)
+    for start, shard in enumerate(run):
+        if images >= growth * shard.images:
+            return run[start:]
+        images -= shard.images
+    return []
+
+
+def merge(shards: Sequence[Shard]) -> Shard:
+    """Write one shard with the images of several, less those removed."""
+    total = sum(int(shard.sizes().sum()) for shard in shards)
+    points, kinds = np.empty((total, CODE_POINTS, 2), np.float32), np.empty(total, np.uint8)
+    frames, at = np.empty((total, 2, 3), np.float32), 0
+    for shard in shards:
+        file = open_shard(shard, keep=False)
+        for slot in file.live_slots(shard.removed):
+            part = slice(at, at := at + file.counts[slot])
+            file.read_codes(slot, points[part], kinds[part])
+            frames[part] = file.image(slot).frames
+    images = (
+        (int(file.serials[slot]), int(file.counts[slot]), file.image_block(slot))
+        for shard in shards
+        for file in [open_shard(shard, keep=False)]
+        for slot in file.live_slots(shard.removed)
+    )
+    return write_shard(shards[0].path.parent, images, Codes(points, frames, kinds))

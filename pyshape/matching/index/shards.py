@@ -1,0 +1,250 @@
+"""Segment files: a block for each image, one for the trees of all their codes, and a table.
+
+No byte is used before its block has passed its checksum. The catalogue holds the table's.
+"""
+
+import mmap
+import os
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...base.arguments import Array
+from ..codes import CODE_POINTS, Codes
+from ..instances.edges import EdgePoints
+from ..scene import Scene
+from ..search.segment import KINDS, Segment
+from ..search.trees import CodeTree
+from . import blocks
+from .blocks import Place
+
+SUFFIX = ".segment"
+MOST_OPEN = 128  # files; each map holds a descriptor, of which a process may have only 256
+EDGE_ARRAYS = "tiles", "ranks", "points"
+EDGE_FACTS = "height", "width", "pixel", "salient"
+
+
+class DamagedIndexError(ValueError):
+    """A file of an index is missing, truncated or altered."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    """What the catalogue knows of a segment file, and all that a task needs to use it.
+
+    Images get rising serial numbers as they are added, and a shard holds a run of those. So codes
+    have one order, and ties one winner, however the shards were merged.
+    """
+
+    path: Path
+    table: Place
+    first: int
+    last: int
+    stored_images: int
+    stored_codes: int
+    kinds: tuple[tuple[int, int], ...]  # each kind, and its number of codes that are not removed
+    removed: tuple[int, ...] = ()  # serials of images that the file holds, but that do not count
+
+    @property
+    def images(self) -> int:
+        return self.stored_images - len(self.removed)
+
+    def sizes(self) -> Array:
+        sizes = np.zeros(KINDS, np.int64)
+        for kind, count in self.kinds:
+            sizes[kind] = count
+        return sizes
+
+
+def counted_kinds(sizes: Array) -> tuple[tuple[int, int], ...]:
+    return tuple((int(kind), int(sizes[kind])) for kind in np.flatnonzero(sizes))
+
+
+@dataclass(frozen=True)
+class StoredImage:
+    """An image without its pixels. `name` is its path or id, and `digest` that of the pixels."""
+
+    name: Path | str
+    digest: str
+    shape: tuple[int, int]
+    edges: tuple[EdgePoints, ...]
+    frames: Array
+
+    def block(self) -> Array:
+        facts = {"name": str(self.name), "is_path": isinstance(self.name, Path)}
+        levels = [[getattr(level, name) for name in EDGE_FACTS] for level in self.edges]
+        arrays = {
+            f"{number}.{name}": getattr(level, name)
+            for number, level in enumerate(self.edges)
+            for name in EDGE_ARRAYS
+        }
+        more = {"digest": self.digest, "shape": self.shape, "levels": levels}
+        return blocks.pack(facts | more, {"frames": self.frames} | arrays)
+
+    @classmethod
+    def of_block(cls, block: Array) -> "StoredImage":
+        facts, arrays = blocks.unpack(block)
+        edges = tuple(
+            EdgePoints(
+                *(arrays[f"{number}.{name}"] for name in EDGE_ARRAYS),
+                *level,
+            )
+            for number, level in enumerate(facts["levels"])
+        )
+        name = Path(facts["name"]) if facts["is_path"] else facts["name"]
+        return cls(name, facts["digest"], tuple(facts["shape"]), edges, arrays["frames"])
+
+
+def write_shard(folder: Path, images: Iterable[tuple[int, int, Array]], codes: Codes) -> Shard:
+    """Write a new file, of each image's serial, number of codes and block, and all their codes."""
+    path = folder / f"{secrets.token_hex(16)}{SUFFIX}"
+    segment = Segment.build(codes)
+    trees = {
+        f"{kind}.{member.name}": getattr(tree, member.name)
+        for kind, tree in segment.code_trees.items()
+        for member in fields(CodeTree)
+    }
+    extents = np.sqrt(abs(np.linalg.det(codes.frames[:, :, :2]))).astype(np.float16)
+    try:
+        with open(path, "xb") as file:
+            rows = [(serial, count, *blocks.append(file, block)) for serial, count, block in images]
+            facts = {"kinds": list(segment.code_trees)}
+            place = blocks.append(file, blocks.pack(facts, trees | {"extents": extents}))
+            table = blocks.append(file, blocks.pack({"codes": place}, {"images": np.array(rows)}))
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        raise type(error)(f"{folder.parent} cannot be written: {error.strerror}") from error
+    kinds = counted_kinds(segment.sizes())
+    return Shard(path, table, rows[0][0], rows[-1][0], len(rows), len(codes), kinds)
+
+
+class ShardFile:
+    """A mapped segment file. An image's slot is its place in it."""
+
+    def __init__(self, path: Path, table: Place) -> None:
+        self._path, self._checked = path, set[int]()
+        with open(path, "rb") as file:
+            if os.fstat(file.fileno()).st_size != table.start + table.length:
+                raise _damaged(path, "has been truncated or extended")
+            self._bytes = np.frombuffer(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ), np.uint8)
+        facts, arrays = blocks.unpack(self._block(table))
+        self._codes_place, self._places = Place(*facts["codes"]), arrays["images"][:, 2:]
+        self.serials, self.counts = arrays["images"][:, 0], arrays["images"][:, 1]
+        self.starts = np.r_[0, np.cumsum(self.counts)]
+        self._live: dict[tuple[int, ...], tuple[Segment, Array | None]] = {}
+        self._rows: tuple[Array, Array] | None = None
+
+    def _block(self, place: Place) -> Array:
+        block = self._bytes[place.start : place.start + place.length]
+        if place.start not in self._checked:
+            if blocks.checksum(block) != place.checksum:
+                raise _damaged(self._path, "has been altered")
+            self._checked.add(place.start)
+        return block
+
+    def image_block(self, slot: int) -> Array:
+        return self._block(Place(*self._places[slot].tolist()))
+
+    def image(self, slot: int) -> StoredImage:
+        return StoredImage.of_block(self.image_block(slot))
+
+    def slot(self, serial: int) -> int:
+        return int(np.searchsorted(self.serials, serial))
+
+    def live_slots(self, removed: Sequence[int]) -> Array:
+        return np.flatnonzero(~np.isin(self.serials, removed))
+
+    def extents(self) -> Array:
+        """The size of each code's frame, in pixels."""
+        return blocks.unpack(self._block(self._codes_place))[1]["extents"]
+
+    def _trees(self) -> dict[int, CodeTree]:
+        facts, arrays = blocks.unpack(self._block(self._codes_place))
+        return {
+            kind: CodeTree(**{m.name: arrays[f"{kind}.{m.name}"] for m in fields(CodeTree)})
+            for kind in facts["kinds"]
+        }
+
+    def live(self, removed: tuple[int, ...]) -> tuple[Segment, Array | None]:
+        """The codes as if the removed images had never been added, and where the file has them."""
+        found = self._live.get(removed)
+        if found is None and not removed:
+            found = Segment(self._trees()), None
+        elif found is None:
+            kept = np.repeat(~np.isin(self.serials, removed), self.counts)
+            trees = {k: _only(t, kept) for k, t in self._trees().items() if kept[t.ids].any()}
+            found = Segment(trees), np.flatnonzero(kept)
+        self._live = {removed: found}
+        return found
+
+    def read_codes(self, slot: int, points: Array, kinds: Array) -> None:
+        """Fill the arrays with the points and kinds of an image's codes."""
+        trees = self.live(())[0].code_trees if () in self._live else self._trees()
+        if self._rows is None:
+            rows, all_kinds = np.empty(self.starts[-1], np.int32), np.empty(self.starts[-1], "u1")
+            for kind, tree in trees.items():
+                rows[tree.ids], all_kinds[tree.ids] = tree.rows_of_codes(), kind
+            self._rows = rows, all_kinds
+        rows, kinds[:] = (array[self.starts[slot] : self.starts[slot + 1]] for array in self._rows)
+        for kind, tree in trees.items():
+            points[kinds == kind] = tree.points_at(rows[kinds == kind])
+
+    def scene(self, slot: int) -> Scene:
+        image, count = self.image(slot), self.counts[slot]
+        points, kinds = np.empty((count, CODE_POINTS, 2), np.float32), np.empty(count, np.uint8)
+        self.read_codes(slot, points, kinds)
+        return Scene(Codes(points, image.frames, kinds), image.edges, image.shape, count)
+
+
+def _only(tree: CodeTree, kept: Array) -> CodeTree:
+    """The tree with only the kept codes, renumbered. A row may be left to stand for none."""
+    stays = kept[tree.ids]
+    starts = np.r_[0, np.cumsum(stays)][tree.starts].astype(np.int32)
+    return replace(tree, starts=starts, ids=(np.cumsum(kept, dtype=np.int32) - 1)[tree.ids[stays]])
+
+
+def open_shard(shard: Shard, keep: bool = True) -> ShardFile:
+    """The shard's file. It is kept open, with what has been checked, for as long as it is as is."""
+    try:
+        if not keep:
+            return ShardFile(shard.path, shard.table)
+        status = os.stat(shard.path)
+        return _kept_open(shard.path, shard.table, (status.st_ino, status.st_ctime_ns, status[6]))
+    except FileNotFoundError:
+        raise _damaged(shard.path, "is missing") from None
+
+
+@lru_cache(MOST_OPEN)
+def _kept_open(path: Path, table: Place, version: Any) -> ShardFile:
+    return ShardFile(path, table)
+
+
+def close_shards() -> None:
+    """Let go of the files that are kept open, so that the space of deleted ones is freed."""
+    _kept_open.cache_clear()
+
+
+def is_sound(shard: Shard) -> bool:
+    """Whether every byte of the file passes its checksum."""
+    try:
+        file = open_shard(shard, keep=False)
+        file.extents()
+        for slot in range(shard.stored_images):
+            file.image_block(slot)
+    except DamagedIndexError:
+        return False
+    return True
+
+
+def _damaged(path: Path, how: str) -> DamagedIndexError:
+    return DamagedIndexError(
+        f"the index is damaged: {path} {how}; restore that file, or run `pyshape index check "
+        "--repair` and add its images again"
+    )
