@@ -14,7 +14,7 @@ PADDING = 0.16  # of a box's side: an outline lies on the box's edge, so the gri
 JITTER = 0.09  # the error of a fitted box's edges, as a share of its side
 SAMPLES = 1200  # displaced training boxes: a few more than there are weights
 MOST_OBJECTS = 300
-RIDGE = 3.0  # anything from 1 to 5 does as well
+RIDGE = 3.0  # 1 and 8 both give slightly looser boxes
 LARGEST_SHIFT = 0.25  # of a side; beyond what was trained on, and a box cannot turn inside out
 
 
