@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .arguments import Array, real_array
 from .limits import MAX_PIXELS
+from .ranges import without_hot_pixels
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -139,10 +140,10 @@ def unit_pixels(pixels: Array, shape: tuple[int, int] | None = None) -> Array:
     """Opaque float32 pixels, stretched so that the least value is 0 and the greatest 1.
 
     No dtype tells its data's range (12-bit sensors, floats up to 255), so only the values count.
-    A constant image gives zeros. With `shape`, the result is also shrunk as by `shrink`.
+    Hot pixels are mended first, and a constant image gives zeros. With `shape`, the result is also
+    shrunk as by `shrink`.
     """
-    pixels = opaque(pixels)
-    low, high = float(pixels.min()), float(pixels.max())
+    pixels, low, high = without_hot_pixels(opaque(pixels))
     exact = np.float32 if pixels.dtype.kind != "f" and pixels.itemsize <= 2 else np.float64
     if shape is not None and shape != pixels.shape[:2]:
         pixels = _resample(pixels, shape, exact)

@@ -10,7 +10,8 @@ from ..._native.level_lines import LevelGrid
 from ...base.arguments import Array, positive_number
 from ...base.curves import Curves
 from ...base.images import ImageLike
-from .levels import LEVEL_COUNT, checked_levels, robust_range, spread_levels, traceable_pixels
+from ...base.ranges import robust_range
+from .levels import LEVEL_COUNT, checked_levels, spread_levels, traceable_pixels
 from .tracing import level_starts
 
 

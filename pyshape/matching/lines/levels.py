@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from ..._native.level_lines import MAX_LEVELS
 from ...base.arguments import Array, positive_integer, real_array
 from ...base.images import ImageLike, grey, read_image
+from ...base.ranges import robust_range
 
 LEVEL_COUNT = 32  # finds about four fifths of the edges that 255 find, in a fifth of the time
-RUN = 4  # pixels in a row or column: longer than a cluster of hot pixels, shorter than any shape
-STRIP_PIXELS = 1 << 18  # searched at a time, so that the copies stay in the cache
 # Irrational shares of a step, so that no level equals a pixel or saddle of quantised data. A tie
 # would fall differently in the negative, or after a gain.
 STRETCH = 1 + math.pi / 4000
@@ -77,24 +76,6 @@ def checked_levels(levels: ArrayLike, unit: float) -> tuple[Array, Array]:
 def _check_level_count(subject: str, count: int) -> None:
     if count > MAX_LEVELS:
         raise ValueError(f"{subject} {count:,} levels; the limit is {MAX_LEVELS:,}")
-
-
-def robust_range(pixels: Array) -> tuple[float, float]:
-    """The darkest and brightest values that a run of pixels reaches; failing that, any pixel."""
-    low, high = math.inf, -math.inf
-    rows = max(RUN, STRIP_PIXELS // pixels.shape[1])
-    for start in range(0, len(pixels), rows):
-        strip = pixels[start : start + rows + RUN - 1]
-        for lines in (strip, strip.T):
-            if len(lines) >= RUN:
-                low = min(low, float(_over_runs(np.maximum, lines).min()))
-                high = max(high, float(_over_runs(np.minimum, lines).max()))
-    return (low, high) if low < high else (float(pixels.min()), float(pixels.max()))
-
-
-def _over_runs(combine: np.ufunc, lines: Array) -> Array:
-    pairs = combine(lines[:-1], lines[1:])
-    return combine(pairs[: 2 - RUN], pairs[RUN - 2 :])
 
 
 def spread_levels(pixels: Array, low: float, high: float, count: int) -> Array:

@@ -7,8 +7,9 @@ import numpy as np
 from ..._native import pieces as native
 from ...base.arguments import Array
 from ...base.curves import Curves
+from ...base.ranges import robust_range
 from ..pyramid import Level
-from .levels import robust_range, spread_levels
+from .levels import spread_levels
 
 LEVEL_COUNT = 20  # over the range of brightness; more find no more shapes
 CONTRAST = 2.1  # times the median gradient: noise passes it at 5% of the pixels

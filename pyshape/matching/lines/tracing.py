@@ -12,7 +12,8 @@ from ...base.arguments import Array
 from ...base.curves import Curves
 from ...base.images import ImageLike
 from ...base.parallel import parallel_map, worker_count
-from .levels import LEVEL_COUNT, checked_levels, robust_range, spread_levels, traceable_pixels
+from ...base.ranges import robust_range
+from .levels import LEVEL_COUNT, checked_levels, spread_levels, traceable_pixels
 
 MAX_POINTS = 500_000_000  # 8 GB; all 255 levels of a 12-megapixel photo have about a fifth of that
 # Each task scans the whole image, so there are few: one per worker, while it stays within these.

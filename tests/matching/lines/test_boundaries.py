@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from skimage import data, draw
 
 import pyshape as ps
-from pyshape.matching.lines.levels import robust_range
+from pyshape.base.ranges import robust_range
 
 PHOTO = data.camera()[60:316, 150:406]
 

@@ -1,0 +1,72 @@
+"""The range of an image's values, where a few faulty pixels must not stretch it."""
+
+import math
+
+import numpy as np
+
+from .arguments import Array
+
+RUN = 4  # pixels in a row or column: longer than a cluster of hot pixels, shorter than any shape
+STRIP_PIXELS = 1 << 18  # searched at a time, so that the copies stay in the cache
+HOT_GAP = 0.25  # of the robust range: the highlights of a photo leave smaller gaps among its values
+HOT_SHARE = 1e-3  # of the pixels; more are a drawing in hairlines
+SAMPLE_STEP = 16  # every 16th row is enough to show that most photos have no hot pixel
+
+
+def robust_range(pixels: Array) -> tuple[float, float]:
+    """The darkest and brightest values that a run of pixels reaches; failing that, any pixel."""
+    low, high = _range_of_runs(pixels)
+    return (low, high) if low < high else (float(pixels.min()), float(pixels.max()))
+
+
+def _range_of_runs(pixels: Array) -> tuple[float, float]:
+    low, high = math.inf, -math.inf
+    rows = max(RUN, STRIP_PIXELS // pixels[0].size)
+    for start in range(0, len(pixels), rows):
+        strip = pixels[start : start + rows + RUN - 1]
+        for lines in (strip, strip.swapaxes(0, 1)):
+            if len(lines) >= RUN:
+                low = min(low, float(_over_runs(np.maximum, lines).min()))
+                high = max(high, float(_over_runs(np.minimum, lines).max()))
+    return low, high
+
+
+def _over_runs(combine: np.ufunc, lines: Array) -> Array:
+    pairs = combine(lines[:-1], lines[1:])
+    return combine(pairs[: 2 - RUN], pairs[RUN - 2 :])
+
+
+def without_hot_pixels(pixels: Array) -> tuple[Array, float, float]:
+    """Grey or RGB pixels with the hot and dead ones mended, and their least and greatest value.
+
+    Those are the few values that a wide gap parts from all others. Each becomes the median of its
+    surroundings, in a copy. An image that has none is returned as it is.
+    """
+    least, greatest = float(pixels.min()), float(pixels.max())
+    for rows in (pixels[::SAMPLE_STEP], pixels):
+        low, high = _range_of_runs(rows)
+        gap = HOT_GAP * (high - low)
+        if gap > 0 and low - gap <= least and greatest <= high + gap:
+            return pixels, least, greatest
+    if gap <= 0:
+        return pixels, least, greatest
+    low = -_last_before_gap(-np.unique(pixels[pixels < low]).astype(float)[::-1], -low, gap)
+    high = _last_before_gap(np.unique(pixels[pixels > high]).astype(float), high, gap)
+    faulty = (pixels < low) | (pixels > high)
+    if not 0 < np.count_nonzero(faulty) <= HOT_SHARE * pixels.size:
+        return pixels, least, greatest
+    return _mended(pixels, faulty), low, high
+
+
+def _last_before_gap(rising: Array, start: float, gap: float) -> float:
+    values = np.r_[start, rising, math.inf]
+    return float(values[np.argmax(values[1:] - gap > values[:-1])])
+
+
+def _mended(pixels: Array, faulty: Array) -> Array:
+    y, x, *channel = (index[:, None] for index in faulty.nonzero())
+    down, across = np.mgrid[-2:3, -2:3].reshape(2, -1)  # 5 x 5, so that it outvotes a cluster
+    rows, columns = (y + down).clip(0, len(pixels) - 1), (x + across).clip(0, pixels.shape[1] - 1)
+    result = pixels.copy()
+    result[faulty] = np.sort(pixels[rows, columns, *channel])[:, len(down) // 2]
+    return result
