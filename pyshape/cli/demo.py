@@ -72,5 +72,5 @@ def _cover(shape: Array, placement: list[list[float]], size: tuple[int, ...]) ->
     from scipy.ndimage import gaussian_filter
     from skimage.transform import warp
 
-    inverse = np.linalg.inv([*placement, [0, 0, 1]])
+    inverse = np.linalg.inv(np.vstack([placement, [0, 0, 1]]))
     return warp(gaussian_filter(shape.astype(float), 1.5), inverse, output_shape=size)
