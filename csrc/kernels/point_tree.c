@@ -112,10 +112,13 @@ ps_status ps_sort_points(ps_point_tree *tree, ps_cancelled cancelled)
     uint64_t *keys = malloc((size_t)tree->count * sizeof *keys);
     if (!keys) return PS_NO_MEMORY;
     for (int64_t i = 0; i < tree->count; i++) keys[i] = (uint64_t)i;
-    ps_status status = sort_keys(tree->points, keys, tree->count, &(ps_pacer){cancelled, 0});
-    for (int64_t i = 0; i < tree->count; i++) tree->levels[0].first[i] = (int32_t)(uint32_t)keys[i];
+    ps_pacer pacer = {cancelled, 0};
+    ps_status status = sort_keys(tree->points, keys, tree->count, &pacer);
+    for (int64_t i = 0; status == PS_OK && i < tree->count; i++)
+        tree->levels[0].first[i] = (int32_t)(uint32_t)keys[i];
     free(keys);
+    PS_TRY(status);
     fill_tree(tree);
-    tree->sorted = status == PS_OK;
-    return status;
+    tree->sorted = true;
+    return ps_spend(&pacer, 30 * tree->count);
 }
