@@ -1,6 +1,7 @@
 """The SIMD target, and the conversions that every binding needs."""
 
 import os
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from libc.stdlib cimport free
 
 cdef extern from "Python.h":
     int PyErr_CheckSignals()  # declared without `except`, so that the error stays set
+    void PyErr_SetNone(object)
 
 cdef extern from "base/target.h":
     ps_target ps_widest_target()
@@ -38,10 +40,24 @@ cdef ps_target target() noexcept nogil:
     return chosen
 
 
+# Signals reach only the main thread. A pool's thread stops once one of these events is set.
+stop_events = ContextVar("stop_events", default=())
+cdef object events_of_thread = stop_events.get
+
+
+cdef bint abandoned() noexcept:
+    """Whether nobody waits for this thread's work any more. If so, an error is set."""
+    for event in events_of_thread():
+        if event.is_set():
+            PyErr_SetNone(KeyboardInterrupt)
+            return True
+    return False
+
+
 cdef int interrupted() noexcept nogil:
     """A `ps_cancelled` that runs Python's signal handlers; `check` raises what they raised."""
     with gil:
-        return PyErr_CheckSignals() != 0
+        return PyErr_CheckSignals() != 0 or abandoned()
 
 
 cdef int check(ps_status status) except -1:
@@ -49,7 +65,7 @@ cdef int check(ps_status status) except -1:
         raise MemoryError("pyshape could not allocate memory")
     if status == PS_TOO_LARGE:
         raise ValueError("the input is too large or too detailed for pyshape's limits")
-    return -1 if status == PS_CANCELLED else 0
+    return -1 if status == PS_CANCELLED or abandoned() else 0
 
 
 cdef class Allocation:

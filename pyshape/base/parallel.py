@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from threading import Event
 from typing import Any, TypeVar
 
+from .._native.core import stop_events
 from .arguments import positive_integer
 
 Item = TypeVar("Item")
@@ -123,8 +125,11 @@ def open_pool(workers: int = 1, executor: Any = None) -> Iterator[Pool]:
         yield Pool()
     else:
         # Threads of its own leave none behind for a fork to inherit.
-        threads = ThreadPoolExecutor(count, "pyshape")
+        ended = Event()
+        events = (*stop_events.get(), ended)  # a pool within a pool stops with the outer one
+        threads = ThreadPoolExecutor(count, "pyshape", partial(stop_events.set, events))
         try:
             yield _ExecutorPool(threads)
         finally:
+            ended.set()  # or tasks would run on after Ctrl-C, and hold up the process's exit
             threads.shutdown(wait=False, cancel_futures=True)
