@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/pacer.h"
 #include "kernels/database.h"
-#include "kernels/pacer.h"
 #include "kernels/selection.h"
 
 enum { SPREAD_SAMPLE = 32 }; /* rows that choose a node's axis */

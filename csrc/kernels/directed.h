@@ -2,8 +2,8 @@
 #ifndef PS_DIRECTED_H
 #define PS_DIRECTED_H
 
+#include "base/pacer.h"
 #include "base/target.h"
-#include "kernels/pacer.h"
 #include "kernels/point_tree.h"
 
 /* The largest squared distance so far, and the lowest index that attains it. Start from

@@ -2,10 +2,10 @@
 #include <float.h>
 #include <stdlib.h>
 
+#include "base/pacer.h"
 #include "base/simd.h"
 #include "kernels/best_rows.h"
 #include "kernels/leaf_scores.h"
-#include "kernels/pacer.h"
 
 enum {
     BATCH_QUERIES = 2048,

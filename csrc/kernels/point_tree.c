@@ -1,7 +1,7 @@
 /* Builds the boxes over a point set, and sorts it into k-d order. */
 #include "kernels/point_tree.h"
 
-#include "kernels/pacer.h"
+#include "base/pacer.h"
 #include "kernels/selection.h"
 
 static int64_t padded(int64_t count) { return (count + PS_FAN - 1) / PS_FAN * PS_FAN; }

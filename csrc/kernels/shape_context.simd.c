@@ -3,8 +3,8 @@
 
 #include <float.h>
 
+#include "base/pacer.h"
 #include "kernels/elementary.h"
-#include "kernels/pacer.h"
 
 /* A point this close to a border, relatively or in radians, counts as on it. Points of a grid or
  * a straight line lie on borders, and rounding must not decide their bins. */

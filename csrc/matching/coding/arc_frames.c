@@ -24,7 +24,7 @@ typedef struct {
     bool affine;
     ps_arc_options options;
     ps_code_list *codes;
-    ps_progress progress;
+    ps_pacer pacer;
     ps_point_list resampled, piece;
     PS_LIST(double) sharpness;
     PS_LIST(anchor) corners, anchors;
@@ -100,7 +100,7 @@ static ps_frame turned_along(const coder *c, ps_frame frame, ps_point *samples)
 static ps_status code_arc(coder *c, ps_polyline path, double from, double to)
 {
     PS_TRY(ps_cut_piece(path, from, to, &c->piece));
-    PS_TRY(ps_advance(&c->progress, 4 * (int64_t)c->piece.count));
+    PS_TRY(ps_advance(&c->pacer, 4 * (int64_t)c->piece.count));
     ps_frame frame = {c->piece.items[0], {1, 0}, {0, 1}};
     for (int round = 0; round < MOST_ROUNDS; round++) {
         moments m = moments_in_frame(&c->piece, frame);
@@ -202,7 +202,7 @@ static ps_status code_curve(coder *c, ps_polyline curve)
     const ps_curves alone = {curve.points, (int64_t[]){0, curve.count}, &closed, 1};
     double length;
     ps_curve_lengths(alone, &length);
-    PS_TRY(ps_advance(&c->progress, curve.count));
+    PS_TRY(ps_advance(&c->pacer, curve.count));
     if (!(length >= c->options.length)) return PS_OK;
     double steps = ceil(length / c->options.length * STEPS);
     if (steps > INT32_MAX) return PS_TOO_LARGE;
@@ -220,7 +220,7 @@ static ps_status code_curve(coder *c, ps_polyline curve)
 ps_status ps_code_arcs(const ps_curves *curves, bool affine, ps_arc_options options,
                        ps_cancelled cancelled, ps_code_list *codes)
 {
-    coder c = {affine, options, codes, .progress = {cancelled, 0}};
+    coder c = {affine, options, codes, .pacer = {cancelled, 0}};
     for (int i = 0; i < PS_CODE_POINTS; i++)
         c.cosines[i] = cos(acos(-1) * i / (PS_CODE_POINTS - 1));
     ps_status status = PS_OK;

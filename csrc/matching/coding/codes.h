@@ -4,8 +4,8 @@
 #ifndef PS_CODES_H
 #define PS_CODES_H
 
+#include "base/pacer.h"
 #include "matching/coding/polyline.h"
-#include "matching/coding/progress.h"
 
 enum { PS_CODE_POINTS = 41 };
 

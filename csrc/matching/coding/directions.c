@@ -21,7 +21,7 @@ typedef struct {
     ps_polyline path;
     int64_t curve;
     double wiggle;
-    ps_progress *progress;
+    ps_pacer *pacer;
     ps_direction_list *found;
     PS_LIST(inflection) inflections;
     PS_LIST(double) walked; /* the length of curve before each vertex */
@@ -64,7 +64,7 @@ static ps_status find_inflections(search *s)
     double angle = 0, extreme = 0;
     int turn = 0;
     for (int64_t i = 1; i < run_up + edges; i++) {
-        PS_TRY(ps_advance(s->progress, 4));
+        PS_TRY(ps_advance(s->pacer, 4));
         ps_point heading = ps_edge(s->path, i - 1), edge = ps_edge(s->path, i);
         angle += atan2(ps_cross(heading, edge), ps_dot(heading, edge));
         bool swung = fabs(angle - extreme) > LEAST_TURN && turn * (angle - extreme) <= 0;
@@ -126,7 +126,7 @@ static ps_status lay_lid(search *s, int64_t k, int64_t end)
 {
     lid l = {inflection_edge(s, k), inflection_edge(s, end) + 1, s->inflections.items[k].turn};
     int64_t least = inflection_edge(s, k - 1), most = inflection_edge(s, end + 1) + 1;
-    PS_TRY(ps_advance(s->progress, most - least));
+    PS_TRY(ps_advance(s->pacer, most - least));
     while (l.first > least && l.last < most) {
         if (height_over(s->path, l, l.first - 1) > 0) l.first--;
         else if (height_over(s->path, l, l.last + 1) > 0) l.last++;
@@ -166,7 +166,7 @@ static ps_status find_flat_stretches(search *s)
     walked[0] = 0;
     for (int64_t i = 0; i < reach; i++) walked[i + 1] = walked[i] + ps_norm(ps_edge(s->path, i));
     for (int64_t first = 0; first < edges; first++) {
-        PS_TRY(ps_advance(s->progress, 2));
+        PS_TRY(ps_advance(s->pacer, 2));
         int64_t before = last;
         if (last <= first) last = first + 1;
         while (last < reach && is_flat(s, first, last + 1)) last++;
@@ -222,14 +222,14 @@ static ps_status drop_repeats(ps_polyline *path, ps_point_list *room)
 }
 
 ps_status ps_find_directions(const ps_curves *curves, int64_t curve, double wiggle,
-                             ps_progress *progress, ps_point_list *room, ps_polyline *path,
+                             ps_pacer *pacer, ps_point_list *room, ps_polyline *path,
                              ps_direction_list *directions)
 {
     *path = ps_polyline_of(curves, curve);
-    PS_TRY(ps_advance(progress, 1 + path->count));
+    PS_TRY(ps_advance(pacer, 1 + path->count));
     PS_TRY(drop_repeats(path, room));
     if (path->count < 2) return PS_OK;
-    search s = {*path, curve, wiggle, progress, .found = directions};
+    search s = {*path, curve, wiggle, pacer, .found = directions};
     ps_status status = find_inflections(&s);
     if (status == PS_OK) status = find_bitangents(&s);
     if (status == PS_OK) status = find_flat_parts(&s);
@@ -242,12 +242,12 @@ ps_status ps_find_directions(const ps_curves *curves, int64_t curve, double wigg
 ps_status ps_list_directions(const ps_curves *curves, double wiggle, ps_cancelled cancelled,
                              ps_direction_list *directions)
 {
-    ps_progress progress = {cancelled, 0};
+    ps_pacer pacer = {cancelled, 0};
     ps_point_list room = {0};
     ps_polyline path;
     ps_status status = PS_OK;
     for (int64_t curve = 0; curve < curves->count && status == PS_OK; curve++)
-        status = ps_find_directions(curves, curve, wiggle, &progress, &room, &path, directions);
+        status = ps_find_directions(curves, curve, wiggle, &pacer, &room, &path, directions);
     free(room.items);
     return status;
 }

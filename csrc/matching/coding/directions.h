@@ -2,8 +2,8 @@
 #ifndef PS_DIRECTIONS_H
 #define PS_DIRECTIONS_H
 
+#include "base/pacer.h"
 #include "matching/coding/polyline.h"
-#include "matching/coding/progress.h"
 
 enum { PS_INFLECTION, PS_BITANGENT, PS_FLAT_PART };
 
@@ -19,7 +19,7 @@ typedef PS_LIST(ps_direction) ps_direction_list;
 /* Sets `path` to a curve without its repeated vertices, held in `room`, and appends the directions
  * of that path. Pockets shallower than `wiggle` have no bitangent. */
 ps_status ps_find_directions(const ps_curves *curves, int64_t curve, double wiggle,
-                             ps_progress *progress, ps_point_list *room, ps_polyline *path,
+                             ps_pacer *pacer, ps_point_list *room, ps_polyline *path,
                              ps_direction_list *directions);
 
 /* Appends the directions of all the curves. */

@@ -132,7 +132,7 @@ typedef struct {
     bool affine;
     ps_tangent_options options;
     ps_code_list *codes;
-    ps_progress progress;
+    ps_pacer pacer;
     ps_direction_list directions;
     ps_point_list vertices, piece;
 } coder;
@@ -162,11 +162,11 @@ static ps_status code_curve(coder *c, const ps_curves *curves, int64_t curve)
 {
     ps_polyline path;
     c->directions.count = 0;
-    PS_TRY(ps_find_directions(curves, curve, c->options.wiggle, &c->progress, &c->vertices, &path,
+    PS_TRY(ps_find_directions(curves, curve, c->options.wiggle, &c->pacer, &c->vertices, &path,
                               &c->directions));
     walker w = walker_of(path, c->options.wiggle, c->directions.count);
     for (size_t k = 0; k < c->directions.count; k++) {
-        PS_TRY(ps_advance(&c->progress, PS_CODE_POINTS + w.reach));
+        PS_TRY(ps_advance(&c->pacer, PS_CODE_POINTS + w.reach));
         PS_TRY(code_direction(c, w, c->directions.items[k]));
     }
     return PS_OK;
@@ -175,7 +175,7 @@ static ps_status code_curve(coder *c, const ps_curves *curves, int64_t curve)
 ps_status ps_code_tangent_frames(const ps_curves *curves, bool affine, ps_tangent_options options,
                                  ps_cancelled cancelled, ps_code_list *codes)
 {
-    coder c = {affine, options, codes, .progress = {cancelled, 0}};
+    coder c = {affine, options, codes, .pacer = {cancelled, 0}};
     ps_status status = PS_OK;
     for (int64_t curve = 0; curve < curves->count && status == PS_OK; curve++)
         status = code_curve(&c, curves, curve);

@@ -1,7 +1,7 @@
 /* From a gradient to packed edge points, and from curves to a gradient. */
-#include "matching/instances/edge_points.h"
+#include "base/pacer.h"
 #include "matching/coding/polyline.h"
-#include "matching/coding/progress.h"
+#include "matching/instances/edge_points.h"
 
 static const double RIDGE_REACH = 2; /* pixels: a peak and both its neighbours lie on the ridge */
 enum { STROKE_STEPS = 25 };          /* the pixels around a short stroke */
@@ -87,11 +87,11 @@ static void draw_ridge(ps_point from, ps_point to, ps_gradient g)
 
 ps_status ps_draw_ridges(const ps_curves *curves, ps_gradient gradient, ps_cancelled cancelled)
 {
-    ps_progress progress = {cancelled, 0};
+    ps_pacer pacer = {cancelled, 0};
     for (int64_t curve = 0; curve < curves->count; curve++) {
         ps_polyline path = ps_polyline_of(curves, curve);
         for (int64_t i = 0; i < ps_edge_count(path); i++) {
-            PS_TRY(ps_advance(&progress, STROKE_STEPS));
+            PS_TRY(ps_advance(&pacer, STROKE_STEPS));
             draw_ridge(ps_vertex(path, i), ps_vertex(path, i + 1), gradient);
         }
     }

@@ -171,11 +171,11 @@ static ps_status write_boundaries(selection *s, const ps_level_grid *grid, ps_cu
 {
     bool thins = s->settings.max_overlap < 1;
     if (thins && !(s->covered = calloc(grid->site_count, 1))) return PS_NO_MEMORY;
-    size_t work = 0;
+    ps_pacer pacer = {grid->cancelled, 0};
     for (size_t i = 0; i < s->candidates.count; i++) {
         candidate line = s->candidates.items[i];
         PS_TRY(ps_trace_path(grid, s->tree.nodes.items[line.line].seed, &s->path));
-        PS_TRY(ps_grid_work(grid, &work, s->path.crossings.count));
+        PS_TRY(ps_advance(&pacer, s->path.crossings.count));
         if (thins && is_covered(s)) continue;
         if (thins) cover_surroundings(s, grid->stride);
         PS_TRY(ps_append_path(grid, &s->path, &curves->points));

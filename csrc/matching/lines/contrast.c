@@ -67,7 +67,8 @@ static ps_status bin_cells(const ps_level_grid *grid, float strong_twist, binnin
     float scaled_byte[UINT8_MAX + 1];
     for (int value = 0; value <= UINT8_MAX; value++)
         scaled_byte[value] = scaled(value, cells->middle, cells->scale);
-    size_t work = 0, width = image.width;
+    ps_pacer pacer = {grid->cancelled, 0};
+    size_t width = image.width;
     for (int32_t y = 0; y < image.height; y++) {
         float *below = cells->rows + y % 2 * width, *above = cells->rows + (y + 1) % 2 * width;
         for (size_t x = 0; x < width; x++)
@@ -78,7 +79,7 @@ static ps_status bin_cells(const ps_level_grid *grid, float strong_twist, binnin
         uint16_t *bins = cells->bins + ps_site(grid, 0, y - 1);
         bin_row(above, below, image.width - 1, strong_twist, bins);
         for (size_t x = 0; x < width - 1; x++) counts[bins[x]][x % PS_TALLIES]++;
-        PS_TRY(ps_grid_work(grid, &work, width));
+        PS_TRY(ps_advance(&pacer, width));
     }
     for (int bin = PS_CONTRAST_BINS - 1; bin >= 0; bin--) {
         cells->at_least[bin] = cells->at_least[bin + 1];

@@ -80,11 +80,11 @@ ps_status ps_rank_pixels(ps_level_grid *grid, ps_grey_image image, const double 
         fill_table(&table, levels, grid->level_count);
 
     for (int32_t x = 0; x <= stride; x++) grid->ranks[x] = grid->ranks[sites - 1 - x] = PS_OUTSIDE;
-    size_t work = 0;
+    ps_pacer pacer = {grid->cancelled, 0};
     for (int32_t y = 0; y < image.height; y++) {
         rank_row(grid, &table, y);
         grid->ranks[ps_site(grid, image.width, y)] = PS_OUTSIDE;
-        PS_TRY(ps_grid_work(grid, &work, image.width));
+        PS_TRY(ps_advance(&pacer, image.width));
     }
     return PS_OK;
 }
@@ -104,7 +104,7 @@ ps_status ps_count_crossings(const ps_level_grid *grid, int64_t *counts)
     uint16_t spare = (uint16_t)grid->level_count; /* where the frame lands */
     int64_t(*tallies)[PS_TALLIES] = calloc(spare + 1, sizeof *tallies);
     ps_status status = tallies ? PS_OK : PS_NO_MEMORY;
-    size_t work = 0;
+    ps_pacer pacer = {grid->cancelled, 0};
     for (int32_t start = ps_site(grid, 0, 0); start < end && status == PS_OK; start += BLOCK) {
         const uint16_t *ranks = grid->ranks + start;
         int32_t size = end - start < BLOCK ? end - start : BLOCK;
@@ -119,7 +119,7 @@ ps_status ps_count_crossings(const ps_level_grid *grid, int64_t *counts)
         }
         for (int i = 0; i < BLOCK; i += PS_TALLIES)
             for (int j = 0; j < PS_TALLIES; j++) tallies[slots[i + j]][j] += changes[i + j];
-        status = ps_grid_work(grid, &work, BLOCK);
+        status = ps_advance(&pacer, BLOCK);
     }
     for (int64_t k = 0, count = 0; k < spare && status == PS_OK; counts[k++] = count)
         for (int j = 0; j < PS_TALLIES; j++) count += tallies[k][j];

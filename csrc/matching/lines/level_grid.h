@@ -3,6 +3,7 @@
 #define PS_LEVEL_GRID_H
 
 #include "base/curves.h"
+#include "base/pacer.h"
 
 typedef enum { PS_GREY_U8, PS_GREY_F32, PS_GREY_F64 } ps_grey_type;
 
@@ -70,15 +71,5 @@ static inline int32_t ps_site_pixel(const ps_level_grid *grid, int32_t site)
 /* Neighbouring pixels often share a histogram's bin. Counting them in this many separate tallies
  * keeps each increment from waiting for the one before. */
 enum { PS_TALLIES = 4 };
-
-enum { PS_WORK_PER_POLL = 1 << 21 }; /* pixels or crossings: about 10 ms */
-
-/* Adds `amount` to the caller's running `work`, and polls for cancellation when that is due. */
-static inline ps_status ps_grid_work(const ps_level_grid *grid, size_t *work, size_t amount)
-{
-    if ((*work += amount) < PS_WORK_PER_POLL) return PS_OK;
-    *work = 0;
-    return grid->cancelled() ? PS_CANCELLED : PS_OK;
-}
 
 #endif

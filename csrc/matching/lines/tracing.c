@@ -12,7 +12,7 @@ typedef struct {
     ps_path path;
     ps_path_visitor visit;
     void *context;
-    size_t work;
+    ps_pacer pacer;
 } scan;
 
 /* In a cell with the corners a, b above c, d, the saddle value is (ad - bc) / (a + d - b - c). With
@@ -79,7 +79,7 @@ static ps_status trace_and_visit(scan *s, ps_seed seed)
     uint16_t *pending = s->pending;
     if (!pending) __builtin_unreachable();
     PS_TRY(follow(s->grid, seed, &s->path, pending));
-    PS_TRY(ps_grid_work(s->grid, &s->work, s->path.crossings.count));
+    PS_TRY(ps_advance(&s->pacer, s->path.crossings.count));
     return s->visit(s->context, s->grid, &s->path);
 }
 
@@ -98,7 +98,7 @@ static ps_status count_pending(scan *s)
             uint16_t a = rank_in_scan(&fixed, site), b = rank_in_scan(&fixed, site + 1);
             fixed.pending[site] = (uint16_t)(a < b ? b - a : a - b);
         }
-        PS_TRY(ps_grid_work(s->grid, &s->work, s->grid->stride));
+        PS_TRY(ps_advance(&s->pacer, s->grid->stride));
     }
     return PS_OK;
 }
@@ -150,7 +150,8 @@ ps_status ps_visit_paths(const ps_level_grid *grid, int32_t first, int32_t last,
                          ps_path_visitor visit, void *context)
 {
     if (!ps_has_cells(grid)) return PS_OK;
-    scan s = {.grid = grid, .first = first, .last = last, .visit = visit, .context = context};
+    scan s = {.grid = grid, .first = first, .last = last, .visit = visit, .context = context,
+              .pacer = {grid->cancelled, 0}};
     s.pending = calloc((size_t)grid->site_count + COUNTS_PER_WORD, sizeof *s.pending);
     ps_status status = s.pending ? count_pending(&s) : PS_NO_MEMORY;
     if (status == PS_OK) status = visit_open_lines(&s);

@@ -10,6 +10,7 @@
 
 #include <float.h>
 
+#include "base/pacer.h"
 #include "matching/smoothing/erosion.h"
 #include "matching/smoothing/thinning.h"
 
@@ -32,14 +33,13 @@ static const double DENT_SHARE = 0.85;
 /* Below this share of a curve's size, a scale's areas are lost in rounding. */
 static const double NEGLIGIBLE_SCALE = 0x1p-40;
 static const double PI = 3.14159265358979323846;
-enum { VERTICES_PER_POLL = 1 << 19 }; /* about 15 ms */
+enum { CYCLES_PER_VERTEX = 120 }; /* to thin and erode it once */
 
 typedef struct {
     double scale;
     int steps;
     double longest_sliver; /* a time */
-    ps_cancelled cancelled;
-    size_t vertices_since_poll;
+    ps_pacer pacer;
     /* The curve in hand. */
     ps_point_list curve, thinned;
     bool closed;
@@ -126,11 +126,7 @@ static ps_status take_step(smoother *self, double start, double end, bool last)
 static ps_status evolve(smoother *self)
 {
     for (int step = 1; step <= self->steps && self->curve.count >= 3; step++) {
-        self->vertices_since_poll += self->curve.count;
-        if (self->vertices_since_poll > VERTICES_PER_POLL) {
-            self->vertices_since_poll = 0;
-            if (self->cancelled()) return PS_CANCELLED;
-        }
+        PS_TRY(ps_spend(&self->pacer, CYCLES_PER_VERTEX * (int64_t)self->curve.count));
         PS_TRY(take_step(self, time_after(step - 1, self->steps), time_after(step, self->steps),
                          step == self->steps));
     }
@@ -202,7 +198,7 @@ static ps_status smooth(smoother *self, const ps_point *points, size_t count, bo
 ps_status ps_affine_smooth(ps_curves curves, double scale, double tolerance, ps_cancelled cancelled,
                            ps_curve_list *smoothed)
 {
-    smoother self = {.scale = scale, .cancelled = cancelled};
+    smoother self = {.scale = scale, .pacer = {cancelled, 0}};
     self.steps = (int)ceil(ERROR_OF_ONE_STEP / tolerance);
     self.longest_sliver = fmin(SLIVER_PER_TOLERANCE * tolerance, LONGEST_SLIVER) / self.steps;
     ps_status status = PS_OK;
