@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "base/list.h"
+#include "base/numbers.h"
 
 typedef struct {
     double x, y;
@@ -35,6 +36,13 @@ static inline ps_status ps_end_curve(ps_curve_list *curves, bool closed)
     return PS_APPEND(curves->closed, closed);
 }
 
+static inline ps_status ps_append_points(ps_point_list *list, const ps_point *points, size_t count)
+{
+    PS_TRY(PS_RESERVE(*list, count));
+    for (size_t i = 0; i < count; i++) list->items[list->count++] = points[i];
+    return PS_OK;
+}
+
 static inline ps_point ps_minus(ps_point a, ps_point b)
 {
     return (ps_point){a.x - b.x, a.y - b.y};
@@ -50,6 +58,30 @@ static inline double ps_norm(ps_point a) { return sqrt(ps_dot(a, a)); }
 static inline ps_point ps_between(ps_point a, ps_point b, double t)
 {
     return (ps_point){a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)};
+}
+
+/* The lesser and the greater of each coordinate. */
+static inline ps_point ps_lower(ps_point a, ps_point b)
+{
+    return (ps_point){ps_lesser(a.x, b.x), ps_lesser(a.y, b.y)};
+}
+
+static inline ps_point ps_higher(ps_point a, ps_point b)
+{
+    return (ps_point){ps_greater(a.x, b.x), ps_greater(a.y, b.y)};
+}
+
+typedef struct {
+    ps_point low, high;
+} ps_bounds;
+
+/* Of at least one point. */
+static inline ps_bounds ps_bounds_of(const ps_point *points, size_t count)
+{
+    ps_bounds bounds = {points[0], points[0]};
+    for (size_t i = 1; i < count; i++)
+        bounds = (ps_bounds){ps_lower(points[i], bounds.low), ps_higher(points[i], bounds.high)};
+    return bounds;
 }
 
 /* One value per curve. An area is signed, and closes an open curve by its chord. */

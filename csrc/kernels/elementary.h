@@ -2,9 +2,8 @@
 #ifndef PS_ELEMENTARY_H
 #define PS_ELEMENTARY_H
 
+#include "base/numbers.h"
 #include "base/simd.h"
-
-#define PS_PI 3.14159265358979323846
 
 PS_INLINE vf64 vf64_magnitude(vf64 a) { return (vf64)((vi64)a & INT64_MAX); }
 

@@ -17,7 +17,7 @@ static double overhang(const ps_point_tree *a, const ps_point_tree *b)
     const ps_level *p = a->levels + a->top, *q = b->levels + b->top;
     double sides[] = {*q->low_x - *p->low_x, *q->low_y - *p->low_y, *p->high_x - *q->high_x,
                       *p->high_y - *q->high_y};
-    for (int i = 1; i < 4; i++) sides[0] = sides[i] > sides[0] ? sides[i] : sides[0];
+    for (int i = 1; i < 4; i++) sides[0] = ps_greater(sides[i], sides[0]);
     return sides[0];
 }
 
@@ -25,14 +25,14 @@ static double magnitude(const ps_point_tree *tree)
 {
     const ps_level *box = tree->levels + tree->top;
     double sides[] = {-*box->low_x, -*box->low_y, *box->high_x, *box->high_y};
-    for (int i = 1; i < 4; i++) sides[0] = sides[i] > sides[0] ? sides[i] : sides[0];
+    for (int i = 1; i < 4; i++) sides[0] = ps_greater(sides[i], sides[0]);
     return sides[0];
 }
 
 /* A power of two that brings squared distances within the range of a double. */
 static double safe_factor(const ps_point_tree *a, const ps_point_tree *b)
 {
-    double largest = magnitude(a) > magnitude(b) ? magnitude(a) : magnitude(b);
+    double largest = ps_greater(magnitude(a), magnitude(b));
     return largest > 1e150 ? 0x1p-520 : largest < 1e-100 ? 0x1p600 : 1;
 }
 

@@ -6,10 +6,6 @@
 
 static int64_t padded(int64_t count) { return (count + PS_FAN - 1) / PS_FAN * PS_FAN; }
 
-static double lesser(double a, double b) { return a < b ? a : b; }
-
-static double greater(double a, double b) { return a > b ? a : b; }
-
 static void fill_level(ps_level below, ps_level level)
 {
     for (int64_t box = 0; box < padded(level.count); box++) {
@@ -17,8 +13,8 @@ static void fill_level(ps_level below, ps_level level)
         ps_point low = {below.low_x[i], below.low_y[i]}, high = {below.high_x[i], below.high_y[i]};
         int32_t first = below.first[i];
         for (int64_t j = i + 1; j < i + PS_FAN; j++) {
-            low = (ps_point){lesser(low.x, below.low_x[j]), lesser(low.y, below.low_y[j])};
-            high = (ps_point){greater(high.x, below.high_x[j]), greater(high.y, below.high_y[j])};
+            low = ps_lower(low, (ps_point){below.low_x[j], below.low_y[j]});
+            high = ps_higher(high, (ps_point){below.high_x[j], below.high_y[j]});
             first = below.first[j] < first ? below.first[j] : first;
         }
         level.low_x[box] = low.x, level.low_y[box] = low.y;
@@ -89,12 +85,12 @@ static ps_status sort_keys(const ps_point *points, uint64_t *keys, int64_t count
     ps_point low = points[(uint32_t)keys[0]], high = low;
     for (int64_t i = 1; i < count; i++) {
         ps_point point = points[(uint32_t)keys[i]];
-        low = (ps_point){lesser(low.x, point.x), lesser(low.y, point.y)};
-        high = (ps_point){greater(high.x, point.x), greater(high.y, point.y)};
+        low = ps_lower(low, point);
+        high = ps_higher(high, point);
     }
     bool across = high.x - low.x >= high.y - low.y;
     double start = (across ? low.x : low.y) / 2, end = (across ? high.x : high.y) / 2;
-    double zoom = 1 / greater(end - start, 1e-300); /* so that a float can tell points apart */
+    double zoom = 1 / ps_greater(end - start, 1e-300); /* so that a float can tell points apart */
     for (int64_t i = 0; i < count; i++) {
         ps_point point = points[(uint32_t)keys[i]];
         float place = (float)(((across ? point.x : point.y) / 2 - start) * zoom);

@@ -40,15 +40,10 @@ static ps_point normalised(const binner *state, ps_point point)
 
 static void load_set(binner *state, const ps_point *points, int64_t count)
 {
-    ps_point low = points[0], high = low;
-    for (int64_t i = 1; i < count; i++) {
-        ps_point p = points[i];
-        low = (ps_point){p.x < low.x ? p.x : low.x, p.y < low.y ? p.y : low.y};
-        high = (ps_point){p.x > high.x ? p.x : high.x, p.y > high.y ? p.y : high.y};
-    }
-    double extent = fmax(high.x / 2 - low.x / 2, high.y / 2 - low.y / 2);
+    ps_bounds box = ps_bounds_of(points, (size_t)count);
+    double extent = fmax(box.high.x / 2 - box.low.x / 2, box.high.y / 2 - box.low.y / 2);
     state->count = count;
-    state->corner = low;
+    state->corner = box.low;
     state->zoom = 1 / fmax(extent > 0 ? extent : state->binning.scale, 1e-300);
     for (int64_t i = 0; i < count; i++) {
         ps_point point = normalised(state, points[i]);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/simd.h"
 #include "detection/edges/edges.h"
 
@@ -42,11 +43,6 @@ typedef struct {
 } tensor;
 
 #define AT(floats) (*(vf32 *)(floats))
-
-static int64_t clamp(int64_t index, int64_t count)
-{
-    return index < 0 ? 0 : index < count ? index : count - 1;
-}
 
 /* Rounded, then bent like a logarithm, so that an edge keeps more of its contrast in the shade. */
 PS_INLINE float toned(float value)
@@ -220,7 +216,7 @@ ps_status PS_TARGETED(ps_edge_channels)(const float *pixels, int colours, ps_gra
     for (int64_t top = 0; top < height; top += STRIP_ROWS) {
         int64_t rows = 2 * finest.height - top < STRIP_ROWS ? 2 * finest.height - top : STRIP_ROWS;
         for (int64_t row = 0; row < rows + 2 * MARGIN; row++)
-            load_row(&s, row, pixels + clamp(top + row - MARGIN, height) * width * colours, colours,
+            load_row(&s, row, pixels + ps_clamp_index(top + row - MARGIN, height) * width * colours, colours,
                      width);
         blur_strip(&s, rows + 2 * MARGIN);
         for (int64_t row = 0; row < rows; row += 2)
@@ -241,12 +237,12 @@ void PS_TARGETED(ps_halve_cells)(ps_cells fine, ps_cells coarse)
     for (int64_t y = 0; y < coarse.height; y++) {
         const float *rows[4];
         for (int k = 0; k < 4; k++)
-            rows[k] = fine.cells + clamp(2 * y + k - 1, fine.height) * fine.width * PS_CHANNELS;
+            rows[k] = fine.cells + ps_clamp_index(2 * y + k - 1, fine.height) * fine.width * PS_CHANNELS;
         for (int64_t x = 0; x < coarse.width; x++) {
             for (int c = 0; c < PS_CHANNELS; c += PS_F32_LANES, to += PS_F32_LANES) {
                 vf32 columns[4];
                 for (int k = 0; k < 4; k++) {
-                    int64_t i = clamp(2 * x + k - 1, fine.width) * PS_CHANNELS + c;
+                    int64_t i = ps_clamp_index(2 * x + k - 1, fine.width) * PS_CHANNELS + c;
                     columns[k] = binomial(AT(rows[0] + i), AT(rows[1] + i), AT(rows[2] + i),
                                           AT(rows[3] + i));
                 }

@@ -222,7 +222,7 @@ ps_status ps_code_arcs(const ps_curves *curves, bool affine, ps_arc_options opti
 {
     coder c = {affine, options, codes, .pacer = {cancelled, 0}};
     for (int i = 0; i < PS_CODE_POINTS; i++)
-        c.cosines[i] = cos(acos(-1) * i / (PS_CODE_POINTS - 1));
+        c.cosines[i] = cos(PS_PI * i / (PS_CODE_POINTS - 1));
     ps_status status = PS_OK;
     for (int64_t i = 0; i < curves->count && status == PS_OK; i++)
         status = code_curve(&c, ps_polyline_of(curves, i));

@@ -19,17 +19,12 @@ static inline float binomial(float a, float b, float c, float d, float e)
     return ((a + e) + 4 * (b + d) + 6 * c) * (1.0f / 16);
 }
 
-static inline int64_t clamped(int64_t i, int64_t count)
-{
-    return i < 0 ? 0 : i < count ? i : count - 1;
-}
-
 void PS_TARGETED(ps_blur)(const float *plane, int64_t width, int64_t height, float *restrict row,
                           float *restrict blurred)
 {
     for (int64_t y = 0; y < height; y++, blurred += width) {
         const float *near[5];
-        for (int k = 0; k < 5; k++) near[k] = plane + clamped(y + k - 2, height) * width;
+        for (int k = 0; k < 5; k++) near[k] = plane + ps_clamp_index(y + k - 2, height) * width;
         for (int64_t x = 0; x < width; x++)
             row[x + 2] = binomial(near[0][x], near[1][x], near[2][x], near[3][x], near[4][x]);
         row[0] = row[1] = row[2];

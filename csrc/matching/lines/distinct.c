@@ -61,9 +61,7 @@ static ps_status consider(const ledger *l, const ps_curves *curves, int64_t curv
     int64_t count = curves->offsets[curve + 1] - curves->offsets[curve];
     if (count == 0 || is_crowded(l, points, count, density) || repeats(l, points, count))
         return PS_OK;
-    PS_TRY(PS_RESERVE(distinct->points, count));
-    memcpy(distinct->points.items + distinct->points.count, points, (size_t)count * sizeof *points);
-    distinct->points.count += (size_t)count;
+    PS_TRY(ps_append_points(&distinct->points, points, (size_t)count));
     enter(l, points, count, (int32_t)distinct->ends.count + 1);
     return ps_end_curve(distinct, curves->closed[curve]);
 }

@@ -32,7 +32,6 @@ static const double LARGE_OVAL = 24, SMALLEST_OVAL = 0.1;
 static const double DENT_SHARE = 0.85;
 /* Below this share of a curve's size, a scale's areas are lost in rounding. */
 static const double NEGLIGIBLE_SCALE = 0x1p-40;
-static const double PI = 3.14159265358979323846;
 enum { CYCLES_PER_VERTEX = 120 }; /* to thin and erode it once */
 
 typedef struct {
@@ -61,7 +60,7 @@ static double lifetime(const ps_point_list *curve)
     const ps_point *p = curve->items;
     double doubled_area = 0;
     for (size_t i = 2; i < curve->count; i++) doubled_area += ps_turn(p[0], p[i - 1], p[i]);
-    double radius_squared = doubled_area / (2 * PI);
+    double radius_squared = doubled_area / (2 * PS_PI);
     return cbrt(radius_squared * radius_squared);
 }
 
@@ -133,45 +132,15 @@ static ps_status evolve(smoother *self)
     return thin(self, FINAL_SLIVER * self->sliver, FINAL_SLIVER * self->sliver);
 }
 
-typedef struct {
-    ps_point low, high;
-} box;
-
-/* fmin and fmax are calls; these are single instructions. */
-static inline ps_point lower(ps_point a, ps_point b)
-{
-    return (ps_point){a.x < b.x ? a.x : b.x, a.y < b.y ? a.y : b.y};
-}
-
-static inline ps_point higher(ps_point a, ps_point b)
-{
-    return (ps_point){a.x > b.x ? a.x : b.x, a.y > b.y ? a.y : b.y};
-}
-
-static box box_around(const ps_point *points, size_t count)
-{
-    box around = {points[0], points[0]};
-    for (size_t i = 1; i < count; i++)
-        around = (box){lower(around.low, points[i]), higher(around.high, points[i])};
-    return around;
-}
-
-static ps_status append_points(ps_point_list *list, const ps_point *points, size_t count)
-{
-    PS_TRY(PS_RESERVE(*list, count));
-    for (size_t i = 0; i < count; i++) list->items[list->count++] = points[i];
-    return PS_OK;
-}
-
 /* Appends one smoothed curve. Measured from its box's centre, no coordinate can overflow. */
 static ps_status smooth(smoother *self, const ps_point *points, size_t count, bool closed,
                         ps_point_list *smoothed)
 {
-    if (count < 3) return closed ? PS_OK : append_points(smoothed, points, count);
-    box around = box_around(points, count);
+    if (count < 3) return closed ? PS_OK : ps_append_points(smoothed, points, count);
+    ps_bounds around = ps_bounds_of(points, count);
     ps_point centre = {around.low.x / 2 + around.high.x / 2, around.low.y / 2 + around.high.y / 2};
     double scale = self->scale, size = fmax(around.high.x - centre.x, around.high.y - centre.y);
-    if (scale <= NEGLIGIBLE_SCALE * size) return append_points(smoothed, points, count);
+    if (scale <= NEGLIGIBLE_SCALE * size) return ps_append_points(smoothed, points, count);
 
     self->curve.count = 0;
     PS_TRY(PS_RESERVE(self->curve, count));
@@ -185,11 +154,11 @@ static ps_status smooth(smoother *self, const ps_point *points, size_t count, bo
 
     size_t kept = self->thinned.count;
     if (closed && kept < 3) return PS_OK;
-    PS_TRY(append_points(smoothed, self->thinned.items, kept));
+    PS_TRY(ps_append_points(smoothed, self->thinned.items, kept));
     p = smoothed->items + smoothed->count - kept;
     for (size_t i = 0; i < kept; i++) {
         ps_point placed = {centre.x + scale * p[i].x, centre.y + scale * p[i].y};
-        p[i] = higher(around.low, lower(around.high, placed));
+        p[i] = ps_higher(around.low, ps_lower(around.high, placed));
     }
     if (!closed) p[0] = points[0], p[kept - 1] = points[count - 1];
     return PS_OK;
