@@ -3,26 +3,11 @@
 
 #include <float.h>
 
-typedef struct {
-    const ps_point *points;
-    int64_t size, segments;
-} polyline;
+#include "base/polyline.h"
 
-static polyline polyline_of(ps_curves curves, int64_t index)
+static double segment_length(ps_polyline line, int64_t segment)
 {
-    int64_t size = curves.offsets[index + 1] - curves.offsets[index];
-    return (polyline){curves.points + curves.offsets[index], size,
-                      size < 2 ? 0 : size - !curves.closed[index]};
-}
-
-static ps_point segment_end(polyline line, int64_t segment)
-{
-    return line.points[segment + 1 < line.size ? segment + 1 : 0];
-}
-
-static double segment_length(polyline line, int64_t segment)
-{
-    ps_point step = ps_minus(segment_end(line, segment), line.points[segment]);
+    ps_point step = ps_minus(ps_vertex(line, segment + 1), line.points[segment]);
     double square = ps_dot(step, step);
     /* hypot is slow, and needed only where the square left the range of a double. */
     return square >= DBL_MIN && square <= DBL_MAX ? sqrt(square) : hypot(step.x, step.y);
@@ -31,9 +16,9 @@ static double segment_length(polyline line, int64_t segment)
 void ps_curve_lengths(ps_curves curves, double *lengths)
 {
     for (int64_t index = 0; index < curves.count; index++) {
-        polyline line = polyline_of(curves, index);
+        ps_polyline line = ps_polyline_of(&curves, index);
         double length = 0;
-        for (int64_t i = 0; i < line.segments; i++) length += segment_length(line, i);
+        for (int64_t i = 0; i < ps_edge_count(line); i++) length += segment_length(line, i);
         lengths[index] = length;
     }
 }
@@ -42,27 +27,27 @@ void ps_curve_lengths(ps_curves curves, double *lengths)
 void ps_curve_areas(ps_curves curves, double *areas)
 {
     for (int64_t index = 0; index < curves.count; index++) {
-        polyline line = polyline_of(curves, index);
+        ps_polyline line = ps_polyline_of(&curves, index);
         double doubled = 0;
-        for (int64_t i = 2; i < line.size; i++)
+        for (int64_t i = 2; i < line.count; i++)
             doubled += ps_cross(ps_minus(line.points[i - 1], line.points[0]),
                                 ps_minus(line.points[i], line.points[0]));
         areas[index] = doubled / 2;
     }
 }
 
-static void sample_at_steps(polyline line, double step, int64_t count, ps_point *samples)
+static void sample_at_steps(ps_polyline line, double step, int64_t count, ps_point *samples)
 {
     int64_t segment = 0;
     double start = 0, length = segment_length(line, 0);
     for (int64_t i = 0; i < count; i++) {
         double position = (double)i * step;
-        while (start + length < position && segment + 1 < line.segments) {
+        while (start + length < position && segment + 1 < ps_edge_count(line)) {
             start += length;
             length = segment_length(line, ++segment);
         }
         double share = position - start < length ? (position - start) / length : 1;
-        samples[i] = ps_between(line.points[segment], segment_end(line, segment), share);
+        samples[i] = ps_between(line.points[segment], ps_vertex(line, segment + 1), share);
     }
 }
 
@@ -70,16 +55,16 @@ void ps_resample_curves(ps_curves curves, const double *lengths, const int64_t *
                         ps_point *points)
 {
     for (int64_t index = 0; index < curves.count; index++) {
-        polyline line = polyline_of(curves, index);
+        ps_polyline line = ps_polyline_of(&curves, index);
         ps_point *samples = points + offsets[index];
         int64_t count = offsets[index + 1] - offsets[index];
-        if (count < 2 || line.size < 2) {
+        if (count < 2 || line.count < 2) {
             for (int64_t i = 0; i < count; i++) samples[i] = line.points[0];
             continue;
         }
         int64_t steps = count - !curves.closed[index];
         sample_at_steps(line, lengths[index] / (double)steps, steps, samples);
-        if (!curves.closed[index]) samples[steps] = line.points[line.size - 1];
+        if (!curves.closed[index]) samples[steps] = line.points[line.count - 1];
     }
 }
 

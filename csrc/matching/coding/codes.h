@@ -5,7 +5,7 @@
 #define PS_CODES_H
 
 #include "base/pacer.h"
-#include "matching/coding/polyline.h"
+#include "base/polyline.h"
 
 enum { PS_CODE_POINTS = 41 };
 

@@ -3,7 +3,7 @@
 #define PS_DIRECTIONS_H
 
 #include "base/pacer.h"
-#include "matching/coding/polyline.h"
+#include "base/polyline.h"
 
 enum { PS_INFLECTION, PS_BITANGENT, PS_FLAT_PART };
 

@@ -1,6 +1,6 @@
 /* From a gradient to packed edge points, and from curves to a gradient. */
 #include "base/pacer.h"
-#include "matching/coding/polyline.h"
+#include "base/polyline.h"
 #include "matching/instances/edge_points.h"
 
 static const double RIDGE_REACH = 2; /* pixels: a peak and both its neighbours lie on the ridge */
