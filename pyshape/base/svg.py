@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -18,6 +19,7 @@ TOLERANCE = 1e-4  # of the drawing's size: a tenth of a pixel when it is seen 1,
 SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
 CONTAINERS = {"svg", "g", "a", "switch", "defs", "symbol", "use"}
 NUMBER = re.compile(r"\d+\.?\d*|\.\d+")
+ABSOLUTE_LENGTH = re.compile(r"\s*[\d.]+(e[-+]?\d+)?(px|pt|pc|mm|cm|in)?\s*")
 NAMESPACE = "{http://www.w3.org/2000/svg}"
 TEXT_HINT = "text and embedded pictures are not read, so convert them to paths"
 
@@ -56,6 +58,7 @@ def _prepared(data: bytes) -> bytes:
             element.attrib = {"x": "0", "y": "0"} | element.attrib
     if root.tag != "svg":
         raise ValueError(f"the root is <{root.tag}>; expected <svg>")
+    _size_page(root)
     ids = {f"#{element.get('id')}": element for element in elements if element.get("id")}
     styles = Element("style")  # first, since a style sheet also applies to what stands above it
     styles.text = "".join(_rules(e.text or "") for e in elements if e.tag == "style")
@@ -65,10 +68,22 @@ def _prepared(data: bytes) -> bytes:
     return ElementTree.tostring(drawn)
 
 
+def _size_page(root: Element) -> None:
+    """A side that is missing, or relative to a web page (1em, auto), follows the viewBox."""
+    given = {key: root.attrib.pop(key, "") for key in ("width", "height")}
+    sides = {key: side for key, side in given.items() if ABSOLUTE_LENGTH.fullmatch(side)}
+    box = svg.Viewbox(root.get("viewBox", ""))
+    if len(sides) == 1 and box.width and box.height:
+        ((key, side),) = sides.items()
+        zoom = svg.Length(side).value(ppi=96) / getattr(box, key)
+        sides = {"width": str(box.width * zoom), "height": str(box.height * zoom)}
+    root.attrib.update(sides)
+
+
 def _rules(sheet: str) -> str:
     """The plain rules of a style sheet. On anything else svgelements takes quadratic time."""
     pieces = re.sub(r"/\*.*?(\*/|\Z)", "", sheet, flags=re.DOTALL).split("}")
-    rules = (" ".join(piece.split()).partition("{") for piece in pieces)
+    rules = (" ".join(piece.replace("!important", "").split()).partition("{") for piece in pieces)
     return "".join(
         f"{names}{{{body}}}" for names, _, body in rules if body and names[:1] not in "@"
     )
@@ -145,8 +160,8 @@ def _flattened(shapes: list[Any], document: Any) -> list[tuple[Array, bool]]:
     rough = [_points(segments, matrix, math.inf) for segments, matrix, _ in subpaths]
     if not all(np.isfinite(points).all() for points in rough):
         raise ValueError("a coordinate is too large")
-    if len(rough) > 1 and _covers(rough[0], document):
-        del subpaths[0], rough[0]
+    backgrounds = len(list(takewhile(lambda points: _covers(points, document), rough[:-1])))
+    del subpaths[:backgrounds], rough[:backgrounds]
     size = np.ptp(np.concatenate(rough), axis=0).max() if rough else 0
     if not size:
         raise ValueError(f"there is no visible path or shape; {TEXT_HINT}")

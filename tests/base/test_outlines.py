@@ -51,6 +51,8 @@ def test_outline_files_are_known_by_suffix(tmp_path):
         f'<g transform="translate(-5)">'
         f'<svg x="5" width="10" height="10" viewBox="0 0 10 10">{RECT}</svg></g>',
         f'<rect width="100%" height="100%" fill="white"/>{RECT}',
+        f'<rect width="100" height="100"/><rect width="100" height="100" fill="white"/>{RECT}',
+        f'<style>.a {{ fill: none !important }}</style><circle class="a" r="5"/>{RECT}',
         f'<path d="M0 0h24v24H0z" fill="none"/>{RECT}<path/>',
         f'<circle class="a" r="5"/>{RECT}<style>.a {{ display: none }}</style>',
         f"<style>/* a */ .a {{}} {'b' * 100_000}</style>{RECT}",
@@ -71,6 +73,20 @@ def test_page_units(drawing):
     np.testing.assert_allclose(
         curves[0] + 0.5, np.multiply(SQUARE, 4.8) + np.array([48, 0]), atol=1e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("size", "zoom"),
+    [
+        ('width="1em" height="1em"', 1),
+        ('width="2rem" height="100%"', 1),
+        ('width="auto" height="30"', 3),
+        ('width="40px"', 2),
+    ],
+)
+def test_page_sizes_from_the_web(drawing, size, zoom):
+    curves = drawing(RECT, f'{size} viewBox="0 0 20 10"')
+    np.testing.assert_allclose(curves[0] + 0.5, np.multiply(SQUARE, zoom), atol=1e-9)
 
 
 def test_a_sheared_circle_is_within_tolerance(drawing):
