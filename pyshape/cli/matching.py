@@ -21,6 +21,12 @@ def _check_range(ctx: click.Context, param: click.Parameter, value: Any) -> Any:
     return value
 
 
+def _check_box(ctx: click.Context, param: click.Parameter, box: Any) -> Any:
+    if box is not None and not (box[0] < box[2] and box[1] < box[3]):
+        raise click.BadParameter("expected two corners, with X0 below X1 and Y0 below Y1")
+    return box
+
+
 _RANGE: dict[str, Any] = {"type": (float, float), "metavar": "MIN MAX", "callback": _check_range}
 _INSTANCE_OPTIONS = (
     click.option(
@@ -35,7 +41,12 @@ _INSTANCE_OPTIONS = (
     click.option("--scale", help="Find only these scales.", **_RANGE),
     click.option("--angle", help="Find only these angles, in degrees clockwise.", **_RANGE),
     click.option(
-        "--box", type=float, nargs=4, metavar="X0 Y0 X1 Y1", help="Use this part of the query."
+        "--box",
+        type=float,
+        nargs=4,
+        callback=_check_box,
+        metavar="X0 Y0 X1 Y1",
+        help="Use this part of the query.",
     ),
     click.option("--mask", metavar="IMAGE", help="Use the part of the query where this is bright."),
 )

@@ -28,6 +28,7 @@ CELL = 4  # pixels, as in landmarks.h
 # The landmarks that a level needs, over those of the finest level per pixel of its side: an
 # outline may shrink to a few dozen pixels, but a photo that small looks like anything.
 LEAST_DETAIL = 8
+SPECK = 0.03  # of the largest boundary's size: dust on a scan is smaller, and a logo's dots larger
 
 QueryLike: TypeAlias = ImageLike | Curves | Region
 
@@ -55,6 +56,20 @@ class Query:
     def points(self) -> Array:
         """The (n, 2) landmarks of the finest level."""
         return self.landmarks[0].points[:, :2].astype(float) if self.landmarks else np.empty((0, 2))
+
+    @cached_property
+    def body(self) -> Array:
+        """The `points`, less those of specks that lie away from an image's larger boundaries."""
+        curves = self.outline[self.outline.sizes > 0]
+        if self.source is None or not len(curves):
+            return self.points
+        lows = np.minimum.reduceat(curves.points, curves.offsets[:-1])
+        highs = np.maximum.reduceat(curves.points, curves.offsets[:-1])
+        sizes = (highs - lows).max(axis=1)
+        speck = SPECK * sizes.max()
+        low, high = lows[sizes >= speck].min(axis=0), highs[sizes >= speck].max(axis=0)
+        reach = 2 * speck + CELL  # smoothing takes the tips off corners
+        return self.points[((self.points >= low - reach) & (self.points <= high + reach)).all(1)]
 
     @cached_property
     def bounds(self) -> Array:
@@ -91,6 +106,10 @@ def prepare_query(query: QueryLike, coding: Coding, mirror: bool, name: str = "q
     if isinstance(region.image, Curves) or is_outline_file(region.image):
         raise ValueError(f"{name} is an outline; a box or a mask needs an image")
     pixels, source = read_with_source(region.image, name)
+    if pixels.shape[1:] == (2,) and len(pixels) > 2:
+        raise ValueError(
+            f"{name} has shape {pixels.shape}; expected an image, or points as Curves.from_list"
+        )
     inside = mask_of_region(region, pixels.shape[:2])
     given = Region(source, mask=inside)
     if inside is None:

@@ -27,7 +27,8 @@ class Region:
     image : path, Pillow image or array
     box : x0, y0, x1, y1, optional
     mask : path, Pillow image or array, optional
-        Of the image's height and width, and bright or true on the part that is wanted.
+        Of the image's height and width, and bright or true on the part that is wanted; or, if
+        it has transparent pixels, opaque there.
     """
 
     image: ImageLike
@@ -41,7 +42,7 @@ def mask_of_region(region: Region, shape: tuple[int, ...]) -> Array | None:
         return None
     inside = np.ones(shape, bool)
     if region.mask is not None:
-        mask = grey(read_image(region.mask, "mask"))
+        mask = _mask_values(read_image(region.mask, "mask"))
         if mask.shape != shape:
             raise ValueError(f"mask has shape {mask.shape}; expected the image's {shape}")
         inside = mask > max(mask.max() / 2, 0)
@@ -54,6 +55,12 @@ def mask_of_region(region: Region, shape: tuple[int, ...]) -> Array | None:
     if not inside.any():
         raise ValueError(f"the region holds none of its image's {shape[1]} x {shape[0]} pixels")
     return inside
+
+
+def _mask_values(pixels: Array) -> Array:
+    """A mask painted on a transparent layer counts where it is painted, in whatever colour."""
+    has_alpha = pixels.ndim == 3 and pixels.shape[2] % 2 == 0
+    return pixels[..., -1] if has_alpha and pixels[..., -1].min() == 0 else grey(pixels)
 
 
 def cropped(pixels: Array, inside: Array) -> tuple[Array, Array, Shift]:

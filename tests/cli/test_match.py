@@ -71,7 +71,9 @@ def test_a_bad_file_is_one_line_and_other_scenes_go_on(content, tmp_path):
         assert result.exit_code == 1 and len(errors) == 1
 
 
-@pytest.mark.parametrize("options", ["--eps 0", "--eps nan", "--scale 3 2", "--model x"])
+@pytest.mark.parametrize(
+    "options", ["--eps 0", "--eps nan", "--scale 3 2", "--model x", "--box 9 9 5 5"]
+)
 def test_wrong_usage_exits_with_2(options):
     assert run("match", "query.png", "query.png", *options.split()).exit_code == 2
 

@@ -9,6 +9,7 @@ from skimage import data, transform
 
 import pyshape as ps
 from pyshape._native import core
+from pyshape.matching.regions import mask_of_region
 
 from .scenery import SHAPES, Logo, pose, project
 
@@ -221,6 +222,28 @@ def test_a_mask_leaves_the_rest_of_its_image_out():
     scene = np.hstack([BLOB.paint([FRONTAL], PLAIN), PHOTO])
     found = only(ps.match(ps.Region(FRONTAL_SCENE, mask=mask), scene))
     assert abs(project(found.transform, [[300, 220]]) - [300, 220]).max() < 0.3
+
+
+@pytest.mark.parametrize("paint", [0, 255])
+def test_a_mask_on_a_transparent_layer_counts_where_it_is_painted(paint):
+    inside = BLOB.paint([FRONTAL], 0 * PLAIN) > 0.5
+    layer = np.dstack([np.full(inside.shape, paint), inside * 255]).astype(np.uint8)
+    assert (mask_of_region(ps.Region(PLAIN, mask=layer), inside.shape) == inside).all()
+
+
+def test_dust_on_a_scan_does_not_widen_the_box(rng):
+    scan = np.pad(data.horse() * 200.0, 300, constant_values=200)
+    scene = scan.copy()
+    for y, x in rng.integers(0, 900, (30, 2)):
+        scan[y : y + 3, x : x + 3] = 0
+    y, x = np.nonzero(scene == 0)
+    box = [x.min(), y.min(), x.max() + 1, y.max() + 1]
+    np.testing.assert_allclose(only(ps.match(scan, scene)).box, box, atol=25)
+
+
+def test_points_are_not_mistaken_for_an_image(rng):
+    with pytest.raises(ValueError, match=r"query has shape \(50, 2\).*Curves"):
+        ps.match(rng.random((50, 2)), PHOTO)
 
 
 HOT = np.arange(PLAIN.size).reshape(PLAIN.shape) % 7001 == 0

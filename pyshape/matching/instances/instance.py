@@ -77,7 +77,7 @@ def describe(
     transform = working @ query.to_work
     return Instance(
         transform / (abs(transform[2, 2]) or 1),
-        _box(project(working, query.points), shape),
+        _box(project(working, query.body), shape),
         log10_nfa,
         MODEL_NAMES[hypothesis["freedom"].item()],
         float(angle),
