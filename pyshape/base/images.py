@@ -60,6 +60,8 @@ def read_image(image: ImageLike, name: str = "image") -> Array:
         pixels = decode_pillow(pixels, name)
     elif image is None or isinstance(image, bytes):
         raise TypeError(f"{name} is {image!r:.20}; expected an array, a path or a Pillow image")
+    elif isinstance(image, list | tuple) and image and isinstance(image[0], str | os.PathLike):
+        raise TypeError(f"{name} is a list of paths; expected one image")
     if not isinstance(pixels, np.ndarray):
         pixels = real_array(name, pixels)
     _check_shape(pixels.shape, name)

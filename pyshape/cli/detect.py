@@ -9,7 +9,7 @@ import click
 
 from ..base.files import check_output, find_images, write_lines
 from ..base.plotting import check_picture, finish_figure, new_figure, plain_text
-from ..detection.annotations import read_annotations
+from ..detection.annotations import ethz, read_annotations
 from ..detection.detections import Detections
 from ..detection.results import FORMS, detection_lines, form_of
 from .cluster import scheduler_option
@@ -78,7 +78,7 @@ def detect(
     from ..detection.detector import FragmentDetector
 
     form = _chosen_form(form, as_json, output, ids)
-    paths = find_images(images)
+    paths = find_images(photo for path in images for photo in ethz.photos_in(path) or [path])
     annotations = read_annotations(ids, ("val", "test")) if ids else None
     inputs = [model, *paths, *(annotations.files if annotations else ())]
     check_output(output, inputs)

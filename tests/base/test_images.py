@@ -126,3 +126,8 @@ def test_shrink_makes_no_copy_of_a_photo():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < photo.nbytes
+
+
+def test_a_list_of_paths_is_not_one_image():
+    with pytest.raises(TypeError, match="scene is a list of paths"):
+        read_image(["a.png", "b.png"], "scene")

@@ -72,6 +72,17 @@ def test_no_output_replaces_an_input_or_an_earlier_result_with_nothing(folder, t
     assert (result.exit_code, (tmp_path / "found.csv").read_text()) == (1, "earlier")
 
 
+def test_the_edge_maps_of_an_ethz_folder_are_no_photos(folder, tmp_path):
+    def count():
+        return len(run("detect", folder / "model", tmp_path, "--json").stdout.splitlines())
+
+    for name in ("a.jpg", "a_edges.tif", "a.mask.0.png"):
+        Image.new("L", (40, 30)).save(tmp_path / name)
+    assert count() == 3
+    (tmp_path / "a_mugs.groundtruth").write_text("1 1 20 20")
+    assert count() == 1
+
+
 def test_a_file_that_is_no_model(folder):
     result = run("detect", folder / "model.png", folder / "test")
     assert result.exit_code == 1

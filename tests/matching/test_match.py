@@ -415,3 +415,8 @@ def test_small_parts_in_even_rows_are_all_found():
     centres = 42 * (np.indices((6, 5)).reshape(2, -1).T + 0.7)
     tray = logo.paint([logo.at(x, y, 0, 0.3) for x, y in centres], np.zeros((230, 270)))
     assert len(ps.match(logo.image, tray).instances) == 30
+
+
+def test_a_result_shows_itself_in_one_line():
+    text = repr(ps.match(PHOTO[20:180, 40:200], PHOTO))
+    assert "<Instance: log10 NFA -" in text and "rigid" in text and "\n" not in text

@@ -39,6 +39,12 @@ def read(files: Sequence[Path], root: Path, images: Path | None, wanted: Split) 
     return Annotations.from_photos(list(photos.values()), files, split)
 
 
+def photos_in(path: Path) -> list[Path]:
+    """The photos of an ETHZ folder, without its edge maps and masks; none for any other path."""
+    is_ethz = path.is_dir() and files_under(path, lambda name: name.endswith(".groundtruth"))
+    return _photos_under(path, None) if is_ethz else []
+
+
 def _photos_under(root: Path, split: str | None) -> list[Path]:
     return [
         image

@@ -1,6 +1,6 @@
 """One occurrence of a query in a scene."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +55,16 @@ class Instance:
     scale: float
     mirrored: bool
     seen: float
-    pieces: Curves = field(repr=False)
+    pieces: Curves
     image: Path | str | None = None
+
+    def __repr__(self) -> str:
+        image = "" if self.image is None else f" in {str(self.image)!r}"
+        return (
+            f"<Instance{image}: log10 NFA {self.log10_nfa:.1f}, "
+            f"box {self.box.round().astype(int).tolist()}, {'mirrored ' * self.mirrored}"
+            f"{self.model}, angle {self.angle:.1f}, scale {self.scale:.4g}, seen {self.seen:.0%}>"
+        )
 
     def as_dict(self) -> dict[str, Any]:
         """The instance as plain data for JSON, without its pieces."""

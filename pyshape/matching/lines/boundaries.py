@@ -33,6 +33,9 @@ class Boundaries:
     level: Array
     log10_nfa: Array
 
+    def __repr__(self) -> str:
+        return f"<Boundaries: {len(self)}>"
+
     def __len__(self) -> int:
         return len(self.curves)
 
