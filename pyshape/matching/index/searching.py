@@ -18,17 +18,17 @@ from ..instances.instance import Instance
 from ..instances.options import Demands
 from ..instances.seeds import WINDING_POWER, Seeds, propose_seeds
 from ..instances.verification import CROWD, REFINEMENT_GAIN, Verifier
-from ..matcher import SEEDED_SHARE
 from ..query import Query
 from ..search.features import PIECES
 from ..search.trees import piece_lengths
 from .shards import Shard, open_shard
 from .snapshot import LOCATION, Snapshot, on_shards
 
-ASKED_CODES = 2400  # the longest of a query's; the others are slow to search and tell little
+ASKED_CODES = 2000  # the longest of a query's; the others are slow to search and tell little
 NEIGHBOURS, RADIUS = 8, 0.17
 EXTENT_POWER = 0.25  # of a stored frame's size in a seed's rank: large ones are seldom chance
-SEEDS = 1600  # grown in a round
+RELATIVE_LEAD = 4  # seeds that stand out among neighbours, for each that is merely near
+SEEDS = 1500  # grown in a round
 SEEDS_PER_ANSWER = 16  # more for each image that has answered, since others are likely to
 LEAST_IMAGES = 10  # that share a round's seeds, so that a copy of the query does not take them all
 WIDENING = 8  # of the neighbours of a code whose nearest are all in images that have answered
@@ -99,7 +99,7 @@ class Search:
         images cannot do that, is near for so winding a code.
         """
         ranks = [np.argsort(np.argsort(hits[n], kind="stable")) for n in ("relative", "absolute")]
-        order = np.argsort(np.minimum(ranks[0], 2 * ranks[1]), kind="stable")
+        order = np.argsort(np.minimum(ranks[0], RELATIVE_LEAD * ranks[1]), kind="stable")
         stored = hits["serial"][order] << 32 | hits["code"][order]
         per_code = NEIGHBOURS if self._question.demands.narrow else 1
         order = order[_occurrence(stored) < per_code]
@@ -155,8 +155,7 @@ def _match(shard: Shard, task: tuple[Question, list[Array]]) -> list[Any]:
         own = propose_seeds(question.query, scene, question.demands)
         frames = np.concatenate([scene.codes.frames[hits["code"]], own.scene_frames])
         verifier = _verifier(question, scene)
-        seeds = Seeds(np.r_[hits["query"], own.query_code], frames)
-        verifier.try_all(seeds, at_least=int(SEEDED_SHARE * len(scene.codes)))
+        verifier.try_all(Seeds(np.r_[hits["query"], own.query_code], frames))
         instances = [replace(instance, image=name) for instance in verifier.instances]
         found.append((serial, instances, verifier.best_log10_nfa))
     return found

@@ -1,8 +1,10 @@
 """`ShapeIndex`: the public face of a stored collection."""
 
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +17,7 @@ from ..coding.frames import Coding
 from ..instances.options import Demands
 from ..matcher import Label, label_of, one_or_many
 from ..query import Query, QueryLike, prepare_query
+from ..regions import Region
 from ..result import why_none
 from ..search.index import CodeIndex
 from . import catalogue
@@ -25,9 +28,10 @@ from .searching import Question, Search
 from .shards import DamagedIndexError, is_sound, open_shard
 from .sharing import query_of_scene
 from .snapshot import Snapshot
-from .writing import open_writer
+from .writing import Writer, open_writer
 
 MOST_QUERIES_AT_ONCE = 32  # in flight on a cluster, each led by a thread of the client
+NO_PIXELS = Region([[0]])  # tasks need to know that a query is an image, but not which
 
 Prepare = Callable[[Snapshot], tuple[Label, Query, int | None]]
 
@@ -297,7 +301,7 @@ class ShapeIndex:
                 if self._snapshot() == snapshot:  # or else a writer has merged a file away
                     raise
 
-    def _writer(self) -> Any:
+    def _writer(self) -> AbstractContextManager[Writer]:
         self._read()
         return open_writer(self.folder, self._coding, self._wait)
 
@@ -357,11 +361,14 @@ def _search(
     skipped: int | None,
 ) -> SearchResult:
     codes = int(snapshot.code_starts[-1])
-    search = Search(snapshot, Question(replace(query, given=None), demands, codes), pool, workers)
-    if codes and len(query.codes) and len(query.points):
+    carried = replace(query, given=None if query.source is None else NO_PIXELS)
+    search = Search(snapshot, Question(carried, demands, codes), pool, workers)
+    if searchable := codes and len(query.codes) and len(query.points):
         search.run(skipped)
     serials, instances = [s for s, _ in search.instances], [i for _, i in search.instances]
     reason = None if instances else why_none(query, "the index", codes, search.best_log10_nfa)
     if not snapshot.image_count:
         reason = "the index is empty"
+    elif searchable and math.isinf(search.best_log10_nfa):
+        reason = "no code of the index is near one of the query's"
     return SearchResult(instances, reason, label, query, demands.eps, snapshot, serials)

@@ -139,6 +139,7 @@ class ShardFile:
         self.serials, self.counts = arrays["images"][:, 0], arrays["images"][:, 1]
         self.starts = np.r_[0, np.cumsum(self.counts)]
         self._live: dict[tuple[int, ...], tuple[Segment, Array | None]] = {}
+        self._images: dict[int, StoredImage] = {}
         self._rows: tuple[Array, Array] | None = None
 
     def _block(self, place: Place) -> Array:
@@ -153,7 +154,9 @@ class ShardFile:
         return self._block(Place(*self._places[slot].tolist()))
 
     def image(self, slot: int) -> StoredImage:
-        return StoredImage.of_block(self.image_block(slot))
+        if slot not in self._images:
+            self._images[slot] = StoredImage.of_block(self.image_block(slot))
+        return self._images[slot]
 
     def slot(self, serial: int) -> int:
         return int(np.searchsorted(self.serials, serial))
@@ -211,12 +214,13 @@ def _only(tree: CodeTree, kept: Array) -> CodeTree:
 
 
 def open_shard(shard: Shard, keep: bool = True) -> ShardFile:
-    """The shard's file. It is kept open, with what has been checked, for as long as it is as is."""
+    """The shard's file. It is kept open, with what has been checked, until the file changes."""
     try:
         if not keep:
             return ShardFile(shard.path, shard.table)
         status = os.stat(shard.path)
-        return _kept_open(shard.path, shard.table, (status.st_ino, status.st_ctime_ns, status[6]))
+        version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return _kept_open(shard.path, shard.table, version)
     except FileNotFoundError:
         raise _damaged(shard.path, "is missing") from None
 
