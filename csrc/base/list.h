@@ -36,7 +36,8 @@ static inline ps_status ps_grow(void *items, size_t *capacity, size_t needed, si
                    sizeof *(list).items))
 
 #define PS_APPEND(list, ...)                                                                      \
-    (PS_RESERVE(list, 1) != PS_OK ? PS_NO_MEMORY                                                  \
-                                  : ((list).items[(list).count] = (__VA_ARGS__), (list).count++, PS_OK))
+    (PS_RESERVE(list, 1) != PS_OK                                                                 \
+         ? PS_NO_MEMORY                                                                           \
+         : ((list).items[(list).count] = (__VA_ARGS__), (list).count++, PS_OK))
 
 #endif

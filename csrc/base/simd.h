@@ -60,7 +60,8 @@ PS_INLINE vf32 vf32_select(vi32 mask, vf32 yes, vf32 no)
 }
 
 #ifdef __x86_64__
-#define PS_X86_BYTES(operation, a, b) (vu8) PS_X86(operation)((ps_x86_integers)a, (ps_x86_integers)b)
+#define PS_X86_BYTES(operation, a, b)                                                             \
+    (vu8) PS_X86(operation)((ps_x86_integers)a, (ps_x86_integers)b)
 PS_INLINE vf32 vf32_min(vf32 a, vf32 b) { return PS_X86(min_ps)(a, b); }
 PS_INLINE vf32 vf32_max(vf32 a, vf32 b) { return PS_X86(max_ps)(a, b); }
 PS_INLINE vf32 vf32_sqrt(vf32 a) { return PS_X86(sqrt_ps)(a); }

@@ -255,7 +255,8 @@ static void load_query(search *state, ps_rows queries, int64_t row, int32_t numb
     asker->slack = 2 * state->tolerance * sqrtf(vf32_sum(squares)) + 1e-15;
     if (!state->database->codes) return;
     uint32_t *words = state->words + number * ps_code_lines(queries.width);
-    float error = PS_TARGETED(ps_encode_query)(embedding, normalised, (int8_t *)state->panels, words);
+    float error =
+        PS_TARGETED(ps_encode_query)(embedding, normalised, (int8_t *)state->panels, words);
     asker->code_error = (error + state->database->code_error) * (1 + state->tolerance);
 }
 

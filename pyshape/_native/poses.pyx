@@ -28,7 +28,8 @@ cdef extern from "matching/instances/growth.h" nogil:
         pass
     ctypedef struct ps_round:
         double inliers, variance, misfit
-    ps_status ps_grow_seeds(const ps_pair *, const ps_code_pair *, int64_t, ps_hypothesis *, ps_cancelled)
+    ps_status ps_grow_seeds(
+        const ps_pair *, const ps_code_pair *, int64_t, ps_hypothesis *, ps_cancelled)
     ps_status ps_refine(const ps_pair *, ps_hypothesis *, ps_model, double, ps_round *)
     ps_status ps_retest(const ps_pair *, ps_hypothesis *)
     ps_status ps_claim(const ps_pair *, const ps_hypothesis *)

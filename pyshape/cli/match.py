@@ -60,9 +60,9 @@ def match(
 ) -> None:
     """Find the shape QUERY in each of the images SCENES.
 
-    QUERY is an image, an SVG or x,y CSV outline, or a folder of images and SVG files. A folder of SCENES stands
-    for the images under it. A scene that cannot be read is reported and skipped, and the exit
-    status is then 1. The picture shows the six best pairs.
+    QUERY is an image, an SVG or x,y CSV outline, or a folder of images and SVG files. A folder of
+    SCENES stands for the images under it. A scene that cannot be read is reported and skipped, and
+    the exit status is then 1. The picture shows the six best pairs.
     """
     query_paths = [os.fspath(path) for path in one_or_many(query, outlines=True)]
     scene_paths = find_images(scenes)

@@ -215,9 +215,10 @@ ps_status PS_TARGETED(ps_edge_channels)(const float *pixels, int colours, ps_gra
     }
     for (int64_t top = 0; top < height; top += STRIP_ROWS) {
         int64_t rows = 2 * finest.height - top < STRIP_ROWS ? 2 * finest.height - top : STRIP_ROWS;
-        for (int64_t row = 0; row < rows + 2 * MARGIN; row++)
-            load_row(&s, row, pixels + ps_clamp_index(top + row - MARGIN, height) * width * colours, colours,
-                     width);
+        for (int64_t row = 0; row < rows + 2 * MARGIN; row++) {
+            int64_t y = ps_clamp_index(top + row - MARGIN, height);
+            load_row(&s, row, pixels + y * width * colours, colours, width);
+        }
         blur_strip(&s, rows + 2 * MARGIN);
         for (int64_t row = 0; row < rows; row += 2)
             measure_cells(&s, MARGIN + row, gradient, top + row, finest);
@@ -237,7 +238,8 @@ void PS_TARGETED(ps_halve_cells)(ps_cells fine, ps_cells coarse)
     for (int64_t y = 0; y < coarse.height; y++) {
         const float *rows[4];
         for (int k = 0; k < 4; k++)
-            rows[k] = fine.cells + ps_clamp_index(2 * y + k - 1, fine.height) * fine.width * PS_CHANNELS;
+            rows[k] =
+                fine.cells + ps_clamp_index(2 * y + k - 1, fine.height) * fine.width * PS_CHANNELS;
         for (int64_t x = 0; x < coarse.width; x++) {
             for (int c = 0; c < PS_CHANNELS; c += PS_F32_LANES, to += PS_F32_LANES) {
                 vf32 columns[4];

@@ -15,7 +15,7 @@ static const float LEAST_COSINE = 0.94f; /* 20 degrees */
 static const size_t WANTED = 600;        /* landmarks: more would only add digits to a sure case */
 static const float CURVE_PER_CELL = 0.8f; /* a curve crosses 4 / pi cells per cell of length */
 static const float CORRELATION = 4;       /* pixels: the blur ties nearer edge points together */
-static const double MISS_PRICE = 0.25;    /* hits: so a fifth of an outline, or less, proves nothing */
+static const double MISS_PRICE = 0.25;    /* hits: so a fifth of an outline proves nothing */
 enum { OWN_EDGE = 3 };                    /* pixels, within which an echo is the hit itself */
 static const double STRAY_ECHO = 0.13;    /* the share of an outline that clutter echoes */
 static const double ECHO_GAIN = 4;        /* the pose is the best of many that are in step */
@@ -49,7 +49,8 @@ static void count_point(const ps_edges *scene, const ps_placed *p, float weight,
                         echoes heard)
 {
     ps_contact contacts[MOST_CONTACTS];
-    int count = ps_probe(scene, p->x, p->y, p->normal_x, p->normal_y, LONGEST_PERIOD, LEAST_COSINE, contacts, MOST_CONTACTS);
+    int count = ps_probe(scene, p->x, p->y, p->normal_x, p->normal_y, LONGEST_PERIOD, LEAST_COSINE,
+                         contacts, MOST_CONTACTS);
     int met[POLARITIES] = {0};
     float nearest[POLARITIES] = {INFINITY, INFINITY, INFINITY};
     for (int c = 0; c < count; c++) {
@@ -63,8 +64,10 @@ static void count_point(const ps_edges *scene, const ps_placed *p, float weight,
     }
     sum->points += weight;
     for (int polarity = 0; polarity < POLARITIES; polarity++) {
-        sum->chances[polarity] += weight * (float)(met[polarity] ? met[polarity] : 1) / SURROUNDINGS;
-        for (int t = 0; t < TOLERANCES; t++) sum->hits[polarity][t] += nearest[polarity] <= TOLERANCE[t] ? weight : 0;
+        float edges = (float)(met[polarity] ? met[polarity] : 1);
+        sum->chances[polarity] += weight * edges / SURROUNDINGS;
+        for (int t = 0; t < TOLERANCES; t++)
+            sum->hits[polarity][t] += nearest[polarity] <= TOLERANCE[t] ? weight : 0;
     }
 }
 
@@ -106,7 +109,8 @@ static double log10_best_tail(const tally *sum, const double *least_chances, int
 /* The octant of twice the normal's angle. */
 static int orientation(const ps_placed *p)
 {
-    float x = p->normal_x * p->normal_x - p->normal_y * p->normal_y, y = 2 * p->normal_x * p->normal_y;
+    float x = p->normal_x * p->normal_x - p->normal_y * p->normal_y;
+    float y = 2 * p->normal_x * p->normal_y;
     int quarter = y >= 0 ? x < 0 : 2 + (x >= 0);
     return 2 * quarter + ((fabsf(y) > fabsf(x)) != (quarter & 1));
 }
@@ -126,7 +130,7 @@ static tally summed(const tally *by_orientation, int first, int count)
 }
 
 /* Fences, bricks and lines of text put parallel edges in step, which is not accident but no match
- * either. So the 45 degrees with most hits beyond chance are set aside, to see what the rest proves. */
+ * either. So the 45 degrees with most hits beyond chance are set aside, and the rest is tested. */
 static double log10_tail_without_main_direction(const tally *by_orientation,
                                                 const double *least_chances)
 {
@@ -134,7 +138,8 @@ static double log10_tail_without_main_direction(const tally *by_orientation,
     double most = 0;
     for (int i = 0; i < ORIENTATIONS; i++) {
         tally window = summed(by_orientation, i, 2);
-        double excess = window.hits[EITHER][SEEN_TOLERANCE] - window.chances[EITHER] * TOLERANCE[SEEN_TOLERANCE];
+        double expected = window.chances[EITHER] * TOLERANCE[SEEN_TOLERANCE];
+        double excess = window.hits[EITHER][SEEN_TOLERANCE] - expected;
         if (excess > most) most = excess, busiest = i;
     }
     tally rest = summed(by_orientation, busiest + 2, ORIENTATIONS - 2);
@@ -149,7 +154,8 @@ ps_status ps_weigh_evidence(ps_view view, const ps_pose *pose, int freedom, ps_s
     PS_TRY(ps_place(view, pose, INFINITY, WANTED, sample));
     for (size_t i = 0; i < sample->points.count; i++) {
         const ps_placed *point = &sample->points.items[i];
-        count_point(view.scene, point, independence(point, (float)sample->spacing), &by_orientation[orientation(point)], heard);
+        float weight = independence(point, (float)sample->spacing);
+        count_point(view.scene, point, weight, &by_orientation[orientation(point)], heard);
     }
     tally all = summed(by_orientation, 0, ORIENTATIONS);
     *evidence = (ps_evidence){.points = all.points};

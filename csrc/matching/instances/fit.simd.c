@@ -74,8 +74,8 @@ typedef struct {
 } totals;
 
 /* The odds that a landmark's edge is one of its contacts, rather than clutter. */
-static inline float weigh_landmark(ps_probed *p, const ps_fit *fit, const row *step, float sharpness,
-                                   totals *sum)
+static inline float weigh_landmark(ps_probed *p, const ps_fit *fit, const row *step,
+                                   float sharpness, totals *sum)
 {
     const float noise = (float)(fit->noise * fit->noise);
     const float prior[2] = {(float)(1 - fit->same_polarity), (float)fit->same_polarity};
@@ -93,7 +93,8 @@ static inline float weigh_landmark(ps_probed *p, const ps_fit *fit, const row *s
     float share = 1 / (1 - SEEN + odds), mean = first / odds;
     p->weight = odds * share / (noise + second / odds - mean * mean);
     p->target = moved + mean;
-    sum->inliers += odds * share, sum->same_polarity += same * share, sum->squares += second * share;
+    sum->inliers += odds * share, sum->same_polarity += same * share;
+    sum->squares += second * share;
     sum->misfit += nearest - CUTOFF * noise;
     return odds;
 }
@@ -105,14 +106,16 @@ static totals weigh(const ps_fit *fit, ps_workspace *room, const double *step, f
     row moves;
     for (int i = 0; i < N; i++) moves[i] = (float)step[i];
     for (size_t k = 0; k < room->probed.count; k++) {
-        product *= 1 + weigh_landmark(&room->probed.items[k], fit, &moves, sharpness, &sum) / (1 - SEEN);
+        float odds = weigh_landmark(&room->probed.items[k], fit, &moves, sharpness, &sum);
+        product *= 1 + odds / (1 - SEEN);
         if (product > 1e200) sum.surprise += log(product), product = 1;
     }
     sum.surprise += log(product);
     return sum;
 }
 
-static void build_equations(const ps_fit *fit, const ps_workspace *room, ps_matrix *left, double *right)
+static void build_equations(const ps_fit *fit, const ps_workspace *room, ps_matrix *left,
+                            double *right)
 {
     row products[N] = {{0}}, pull = {0};
     for (size_t k = 0; k < room->probed.count; k++) {
@@ -123,7 +126,8 @@ static void build_equations(const ps_fit *fit, const ps_workspace *room, ps_matr
     }
     for (int i = 0; i < N; i++) {
         right[i] = pull[i];
-        for (int j = 0; j < N; j++) left->at[i][j] = MEMORY * fit->information.at[i][j] + products[i][j];
+        for (int j = 0; j < N; j++)
+            left->at[i][j] = MEMORY * fit->information.at[i][j] + products[i][j];
     }
 }
 

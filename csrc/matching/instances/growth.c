@@ -79,8 +79,10 @@ static ps_status try_round(grower *g, ps_view view, double radius, double wanted
 {
     ps_round round;
     const double before = ps_determinant(&g->fit.pose);
-    PS_TRY(ps_place(view, &g->fit.pose, radius, (size_t)fmin(wanted, MOST_WANTED), &g->room.sample));
-    PS_TRY(PS_FOR_TARGET(ps_fit_round, g->pair->target)(view, &g->fit, LEAST_SURPRISE, &g->room, &round));
+    const size_t landmarks = (size_t)fmin(wanted, MOST_WANTED);
+    PS_TRY(ps_place(view, &g->fit.pose, radius, landmarks, &g->room.sample));
+    PS_TRY(PS_FOR_TARGET(ps_fit_round, g->pair->target)(view, &g->fit, LEAST_SURPRISE, &g->room,
+                                                        &round));
     g->reached = round.probed / (double)g->room.sample.points.count;
     g->alive = round.inliers > fmax(LEAST_INLIERS, LEAST_SHARE * round.probed) &&
                ps_is_plausible(&g->fit.pose) && ps_determinant(&g->fit.pose) * before > 0;
@@ -107,10 +109,12 @@ static ps_status sharpen(grower *g, int octave, ps_hypothesis *best)
         ps_view view = ps_view_at(g->pair, &g->fit.pose, octave);
         PS_TRY(try_round(g, view, INFINITY, MOST_WANTED));
         if (!g->alive) break;
-        ps_hypothesis next = {.pose = g->fit.pose, .octave = (int16_t)octave, .freedom = PS_SIMILARITY};
+        ps_hypothesis next = {
+            .pose = g->fit.pose, .octave = (int16_t)octave, .freedom = PS_SIMILARITY};
         PS_TRY(ps_weigh_evidence(view, &next.pose, next.freedom, &g->room.sample, &next.evidence));
         if (next.evidence.log10_chance < best->evidence.log10_chance) *best = next, improved = true;
-        if (improved && next.evidence.seen >= SHARP_ENOUGH * best->evidence.seen) best->finest_octave = next.octave;
+        if (improved && next.evidence.seen >= SHARP_ENOUGH * best->evidence.seen)
+            best->finest_octave = next.octave;
     }
     return PS_OK;
 }

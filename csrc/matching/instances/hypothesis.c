@@ -1,6 +1,6 @@
 #include "matching/instances/hypothesis.h"
 
-enum { REFINING_ROUNDS = 3, REFINING_WANTED = 2000 }; /* landmarks; more no longer steady a pose */
+enum { REFINING_ROUNDS = 3, REFINING_WANTED = 2000 }; /* landmarks; more do not steady a pose */
 static const float CLAIM_RADIUS = 3;    /* pixels: reaches from one landmark to the next */
 static const float MOST_CLAIM_ZOOM = 8; /* of that radius, where the query is the coarser */
 static const float CLAIM_COSINE = 0.7f; /* an edge that crosses the outline stays free */
@@ -54,7 +54,8 @@ static void claim_in_tile(const ps_edges *scene, int64_t column, int64_t row, co
     const int64_t tile = row * ps_tiles_across(scene->width) + column;
     for (uint64_t bits = scene->unclaimed[tile]; bits; bits &= bits - 1) {
         int bit = __builtin_ctzll(bits);
-        float dx = (float)(8 * column + (bit & 7)) - p->x, dy = (float)(8 * row + (bit >> 3)) - p->y;
+        float dx = (float)(8 * column + (bit & 7)) - p->x;
+        float dy = (float)(8 * row + (bit >> 3)) - p->y;
         if (dx * dx + dy * dy > radius * radius) continue;
         ps_edge_point edge = ps_edge_point_at(scene, tile, bit);
         float cosine = (edge.normal_x * p->normal_x + edge.normal_y * p->normal_y) / PS_EDGE_UNIT;
@@ -64,7 +65,8 @@ static void claim_in_tile(const ps_edges *scene, int64_t column, int64_t row, co
 
 static void claim_around(const ps_edges *scene, const ps_placed *p)
 {
-    const float radius = CLAIM_RADIUS * fminf(fmaxf(fmaxf(p->along, p->across), 1), MOST_CLAIM_ZOOM);
+    const float zoom = fminf(fmaxf(fmaxf(p->along, p->across), 1), MOST_CLAIM_ZOOM);
+    const float radius = CLAIM_RADIUS * zoom;
     const int64_t right = (int64_t)fminf(p->x + radius, (float)scene->width - 1) / 8;
     const int64_t bottom = (int64_t)fminf(p->y + radius, (float)scene->height - 1) / 8;
     for (int64_t row = (int64_t)fmaxf(p->y - radius, 0) / 8; row <= bottom; row++)

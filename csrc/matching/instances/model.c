@@ -41,7 +41,8 @@ static ps_matrix with_perspective_prior(ps_matrix information)
 static void trust_point(ps_fit *fit, ps_point offset, double precision)
 {
     const ps_pose *pose = &fit->pose;
-    ps_point image = ps_project(pose, (ps_point){pose->centre.x + offset.x, pose->centre.y + offset.y});
+    ps_point place = {pose->centre.x + offset.x, pose->centre.y + offset.y};
+    ps_point image = ps_project(pose, place);
     ps_placed point = {.u = (float)(offset.x / pose->radius), .v = (float)(offset.y / pose->radius),
                        .inverse_w = 1};
     for (int axis = 0; axis < 2; axis++) {
@@ -49,7 +50,8 @@ static void trust_point(ps_fit *fit, ps_point offset, double precision)
         point.normal_x = axis == 0, point.normal_y = axis == 1;
         ps_fill_slope(slope, point, (float)(axis ? image.y - pose->h[5] : image.x - pose->h[2]));
         for (int i = 0; i < N; i++)
-            for (int j = 0; j < N; j++) fit->information.at[i][j] += precision * slope[i] * slope[j];
+            for (int j = 0; j < N; j++)
+                fit->information.at[i][j] += precision * slope[i] * slope[j];
     }
 }
 
@@ -125,6 +127,7 @@ void ps_take_step(ps_fit *fit, const double *step)
     if (fit->model != PS_PROJECTIVE) h[6] = h[7] = 0;
     for (int row = 0; row < 6; row += 3)
         for (int column = 0; column < 2; column++)
-            h[row + column] += h[row + 2] * h[6 + column] - before.h[row + 2] * before.h[6 + column];
+            h[row + column] +=
+                h[row + 2] * h[6 + column] - before.h[row + 2] * before.h[6 + column];
     if (fit->model < PS_AFFINE) make_similarity(fit);
 }

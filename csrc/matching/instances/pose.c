@@ -9,7 +9,8 @@ enum { CELLS_AT_ONCE = 128 };
 ps_point ps_project(const ps_pose *pose, ps_point point)
 {
     const double *h = pose->h;
-    double u = (point.x - pose->centre.x) / pose->radius, v = (point.y - pose->centre.y) / pose->radius;
+    double u = (point.x - pose->centre.x) / pose->radius;
+    double v = (point.y - pose->centre.y) / pose->radius;
     double w = 1 + h[6] * u + h[7] * v;
     return (ps_point){(h[0] * u + h[1] * v + h[2]) / w, (h[3] * u + h[4] * v + h[5]) / w};
 }
@@ -17,9 +18,9 @@ ps_point ps_project(const ps_pose *pose, ps_point point)
 /* The squared entries of a 2 x 2 matrix, over its determinant, sum to tilt + 1 / tilt. */
 bool ps_tilts_less(const ps_pose *pose, double tilt)
 {
-    const double *h = pose->h;
-    ps_point top = {h[0] - h[2] * h[6], h[1] - h[2] * h[7]}, bottom = {h[3] - h[5] * h[6], h[4] - h[5] * h[7]};
-    return ps_dot(top, top) + ps_dot(bottom, bottom) < (tilt + 1 / tilt) * fabs(ps_determinant(pose));
+    ps_point top = ps_derivative(pose, 0), bottom = ps_derivative(pose, 1);
+    double squares = ps_dot(top, top) + ps_dot(bottom, bottom);
+    return squares < (tilt + 1 / tilt) * fabs(ps_determinant(pose));
 }
 
 bool ps_is_plausible(const ps_pose *pose)
@@ -47,15 +48,18 @@ static placement placement_in(ps_view view, const ps_pose *pose)
 {
     const double *h = pose->h, scale = 1 / view.scene->pixel, shift = (scale - 1) / 2;
     return (placement){
-        {(float)(h[0] * scale + shift * h[6]), (float)(h[1] * scale + shift * h[7]), (float)(h[2] * scale + shift),
-         (float)(h[3] * scale + shift * h[6]), (float)(h[4] * scale + shift * h[7]), (float)(h[5] * scale + shift),
+        {(float)(h[0] * scale + shift * h[6]), (float)(h[1] * scale + shift * h[7]),
+         (float)(h[2] * scale + shift),
+         (float)(h[3] * scale + shift * h[6]), (float)(h[4] * scale + shift * h[7]),
+         (float)(h[5] * scale + shift),
          (float)h[6], (float)h[7]},
         (float)pose->centre.x, (float)pose->centre.y, (float)(1 / pose->radius),
         (float)(view.query->pixel / pose->radius), ps_determinant(pose) > 0 ? 1 : -1};
 }
 
 /* Fills in the position, and says whether the scene shows it. */
-static inline bool locate(const placement *p, const ps_edges *scene, const ps_landmark *point, ps_placed *out)
+static inline bool locate(const placement *p, const ps_edges *scene, const ps_landmark *point,
+                          ps_placed *out)
 {
     const float *h = p->h;
     out->u = (point->x - p->centre_x) * p->inverse_radius;
@@ -64,7 +68,8 @@ static inline bool locate(const placement *p, const ps_edges *scene, const ps_la
     out->inverse_w = 1 / w;
     out->x = (h[0] * out->u + h[1] * out->v + h[2]) * out->inverse_w;
     out->y = (h[3] * out->u + h[4] * out->v + h[5]) * out->inverse_w;
-    out->normal_x = point->normal_x, out->normal_y = point->normal_y, out->straight = point->straight;
+    out->normal_x = point->normal_x, out->normal_y = point->normal_y;
+    out->straight = point->straight;
     return w > LEAST_W && ps_within(scene, out->x, out->y, 2);
 }
 
@@ -74,7 +79,8 @@ static void orient(const placement *p, ps_placed *point)
     const float *h = p->h, scale = point->inverse_w * p->stretch;
     float a = (h[0] - point->x * h[6]) * scale, b = (h[1] - point->x * h[7]) * scale;
     float c = (h[3] - point->y * h[6]) * scale, d = (h[4] - point->y * h[7]) * scale;
-    float x = d * point->normal_x - c * point->normal_y, y = a * point->normal_y - b * point->normal_x;
+    float x = d * point->normal_x - c * point->normal_y;
+    float y = a * point->normal_y - b * point->normal_x;
     point->along = sqrtf(x * x + y * y);
     float inverse = p->handedness / point->along;
     point->normal_x = x * inverse, point->normal_y = y * inverse;
@@ -97,15 +103,18 @@ static void place_cells(ps_view view, const placement *p, float reach, const int
     for (int i = 0; i < found; i++) {
         ps_placed *point = &sample->points.items[sample->points.count];
         bool shown = locate(p, view.scene, &view.query->points[indices[i]], point);
-        sample->points.count += shown & (point->u * point->u + point->v * point->v <= reach * reach);
+        bool near = point->u * point->u + point->v * point->v <= reach * reach;
+        sample->points.count += shown & near;
     }
 }
 
-static ps_status place_grid(ps_view view, const placement *p, float reach, int grid, ps_sample *sample)
+static ps_status place_grid(ps_view view, const placement *p, float reach, int grid,
+                            ps_sample *sample)
 {
     const ps_landmarks *query = view.query;
     const int32_t *cells = query->cells + ps_grid_start(query->width, query->height, grid);
-    const int64_t columns = ps_cells_across(query->width, grid), rows = ps_cells_across(query->height, grid);
+    const int64_t columns = ps_cells_across(query->width, grid);
+    const int64_t rows = ps_cells_across(query->height, grid);
     const double cell = (PS_CELL << grid) * query->pixel, radius = reach / p->inverse_radius;
     const int64_t left = cell_within(p->centre_x - radius, cell, columns);
     const int64_t end = cell_within(p->centre_x + radius, cell, columns) + 1;
@@ -121,7 +130,8 @@ static ps_status place_grid(ps_view view, const placement *p, float reach, int g
     return PS_OK;
 }
 
-ps_status ps_place(ps_view view, const ps_pose *pose, double radius, size_t wanted, ps_sample *sample)
+ps_status ps_place(ps_view view, const ps_pose *pose, double radius, size_t wanted,
+                   ps_sample *sample)
 {
     const placement p = placement_in(view, pose);
     const double area = fmin(4 * radius * radius / (view.query->pixel * view.query->pixel),

@@ -43,14 +43,23 @@ typedef struct {
     double spacing; /* the cell of their grid */
 } ps_sample;
 
+/* Row 0 or 1 of the pose's derivative at its centre. */
+static inline ps_point ps_derivative(const ps_pose *pose, int row)
+{
+    const double *h = pose->h, *own = h + 3 * row;
+    return (ps_point){own[0] - own[2] * h[6], own[1] - own[2] * h[7]};
+}
+
 static inline double ps_determinant(const ps_pose *pose)
 {
-    const double *h = pose->h;
-    return (h[0] - h[2] * h[6]) * (h[4] - h[5] * h[7]) - (h[1] - h[2] * h[7]) * (h[3] - h[5] * h[6]);
+    return ps_cross(ps_derivative(pose, 0), ps_derivative(pose, 1));
 }
 
 /* Scene pixels per query pixel, at the centre. */
-static inline double ps_zoom(const ps_pose *pose) { return sqrt(fabs(ps_determinant(pose))) / pose->radius; }
+static inline double ps_zoom(const ps_pose *pose)
+{
+    return sqrt(fabs(ps_determinant(pose))) / pose->radius;
+}
 
 ps_point ps_project(const ps_pose *pose, ps_point point);
 
@@ -65,6 +74,7 @@ ps_view ps_view_at(const ps_pair *pair, const ps_pose *pose, int octave);
 
 /* Places the landmarks within `radius` of the pose's centre that fall in the scene, from the
  * coarsest grid that gives `wanted` of them. */
-ps_status ps_place(ps_view view, const ps_pose *pose, double radius, size_t wanted, ps_sample *sample);
+ps_status ps_place(ps_view view, const ps_pose *pose, double radius, size_t wanted,
+                   ps_sample *sample);
 
 #endif

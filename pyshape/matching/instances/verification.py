@@ -136,7 +136,7 @@ class Verifier:
             self.instances.append(describe(hypothesis, log10_nfa, self._query, seeds, self._shape))
 
     def _overlaps(self, hypotheses: Array) -> Array:
-        """The share of the query that is within the scene's frame, or the reverse if that is more."""
+        """The share of the query within the scene's frame, or the reverse if that is more."""
         forward, frame = matrices(hypotheses), np.array([[0, 0], self._shape[::-1]])
         sample = self._query.points[:: 1 + len(self._query.points) // len(UNIT_GRID)]
         shown = _share_within(project(forward, sample), frame)
