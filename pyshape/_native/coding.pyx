@@ -6,7 +6,7 @@ import numpy as np
 from libc.stdlib cimport free
 
 from pyshape._native.core cimport (
-    PS_OK, adopt, check, interrupted, ps_cancelled, ps_curves, ps_status, view_curves
+    adopt, check, interrupted, ps_cancelled, ps_curves, ps_status, view_curves
 )
 
 
@@ -44,20 +44,16 @@ DIRECTION = np.dtype([
 ])
 
 
-cdef int check_or_free(ps_status status, void *items) except -1:
-    """This must follow a kernel at once: even looking up a name may lose a pending Ctrl-C."""
-    if status != PS_OK:
-        free(items)
-    return check(status)
-
-
 def directions(curves, double wiggle):
     cdef ps_curves view = view_curves(curves)
     cdef ps_direction_list found = ps_direction_list(NULL, 0, 0)
-    with nogil:
-        status = ps_list_directions(&view, wiggle, interrupted, &found)
-    check_or_free(status, found.items)
-    return adopt(&found.items, found.count * sizeof(ps_direction), DIRECTION)
+    try:
+        with nogil:
+            status = ps_list_directions(&view, wiggle, interrupted, &found)
+        check(status)
+        return adopt(&found.items, found.count * sizeof(ps_direction), DIRECTION)
+    finally:
+        free(found.items)
 
 
 def tangent_codes(curves, bint affine, lengths, double wiggle):
@@ -85,7 +81,10 @@ def arc_codes(curves, bint affine, options):
     cdef ps_code_list found = ps_code_list(NULL, 0, 0)
     length, gap, partners, thinnest = options
     cdef ps_arc_options chosen = ps_arc_options(length, gap, partners, thinnest)
-    with nogil:
-        status = ps_code_arcs(&view, affine, chosen, interrupted, &found)
-    check_or_free(status, found.items)
-    return adopt(&found.items, found.count * sizeof(ps_code), CODE)
+    try:
+        with nogil:
+            status = ps_code_arcs(&view, affine, chosen, interrupted, &found)
+        check(status)
+        return adopt(&found.items, found.count * sizeof(ps_code), CODE)
+    finally:
+        free(found.items)

@@ -61,6 +61,7 @@ cdef int interrupted() noexcept nogil:
 
 
 cdef int check(ps_status status) except -1:
+    """Raise a kernel's failure. Call it at once: even looking up a name loses a pending Ctrl-C."""
     if status == PS_NO_MEMORY:
         raise MemoryError("pyshape could not allocate memory")
     if status == PS_TOO_LARGE:

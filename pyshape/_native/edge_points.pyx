@@ -3,6 +3,8 @@
 
 import numpy as np
 
+from libc.stdlib cimport free
+
 from pyshape._native.core cimport (
     adopt, check, interrupted, ps_cancelled, ps_curves, ps_status, ps_target, target, view_curves
 )
@@ -108,10 +110,14 @@ def edge_points(parts, float least):
     cdef uint64_t[::1] tile_view = tiles
     cdef uint32_t[::1] rank_view = ranks
     cdef ps_edge_point_list found = ps_edge_point_list(NULL, 0, 0)
-    with nogil:
-        status = ps_find_edge_points(target(), view, least, &tile_view[0], &rank_view[0], &found)
-    points = adopt(&found.items, found.count * sizeof(ps_edge_point), np.int8)
-    check(status)
+    try:
+        with nogil:
+            status = ps_find_edge_points(
+                target(), view, least, &tile_view[0], &rank_view[0], &found)
+        check(status)
+        points = adopt(&found.items, found.count * sizeof(ps_edge_point), np.int8)
+    finally:
+        free(found.items)
     return tiles, ranks, points.reshape(-1, 4)
 
 
@@ -123,8 +129,11 @@ def landmarks(edges):
     cdef int32_t[::1] cell_view = cells
     cdef int salient = edges.salient
     cdef ps_landmark_list found = ps_landmark_list(NULL, 0, 0)
-    with nogil:
-        status = ps_find_landmarks(&view, salient, &cell_view[0], &found)
-    points = adopt(&found.items, found.count * sizeof(ps_landmark), np.float32)
-    check(status)
+    try:
+        with nogil:
+            status = ps_find_landmarks(&view, salient, &cell_view[0], &found)
+        check(status)
+        points = adopt(&found.items, found.count * sizeof(ps_landmark), np.float32)
+    finally:
+        free(found.items)
     return points.reshape(-1, sizeof(ps_landmark) // sizeof(float)), cells
