@@ -22,6 +22,9 @@ typedef enum { PS_BASELINE, PS_AVX2, PS_AVX512 } ps_target;
 #define PS_FOR_TARGET(name, target) ((void)(target), name##_baseline)
 #endif
 
+/* For Cython, which can call only a plain name: a macro of that name forwards to this one. */
+#define PS_CALL(name, target, ...) PS_FOR_TARGET(name, target)(__VA_ARGS__)
+
 /* The widest target that this processor and its operating system can run. */
 static inline ps_target ps_widest_target(void)
 {

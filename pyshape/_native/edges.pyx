@@ -10,12 +10,11 @@ from pyshape._native.core cimport check, ps_status, target
 
 cdef extern from "detection/edges/edges.h" nogil:
     """
-    #define ON_TARGET(name, target, ...) PS_FOR_TARGET(name, target)(__VA_ARGS__)
-    #define edge_channels_on(...) ON_TARGET(ps_edge_channels, __VA_ARGS__)
-    #define halve_cells_on(...) ON_TARGET(ps_halve_cells, __VA_ARGS__)
-    #define mark_ridges_on(...) ON_TARGET(ps_mark_ridges, __VA_ARGS__)
-    #define edge_cues_on(...) ON_TARGET(ps_edge_cues, __VA_ARGS__)
-    #define rectified_layer_on(...) ON_TARGET(ps_rectified_layer, __VA_ARGS__)
+    #define edge_channels_on(...) PS_CALL(ps_edge_channels, __VA_ARGS__)
+    #define halve_cells_on(...) PS_CALL(ps_halve_cells, __VA_ARGS__)
+    #define mark_ridges_on(...) PS_CALL(ps_mark_ridges, __VA_ARGS__)
+    #define edge_cues_on(...) PS_CALL(ps_edge_cues, __VA_ARGS__)
+    #define rectified_layer_on(...) PS_CALL(ps_rectified_layer, __VA_ARGS__)
     """
     enum:
         PS_CHANNELS, PS_SCALES, PS_CUES, PS_UNIT_GROUP

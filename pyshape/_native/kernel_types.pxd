@@ -7,8 +7,8 @@ from pyshape._native.core cimport ps_cancelled, ps_curves, ps_point, ps_status, 
 
 cdef extern from "kernels/shape_context.h" nogil:
     """
-    #define ps_shape_contexts(target, ...) PS_FOR_TARGET(ps_shape_contexts, target)(__VA_ARGS__)
-    #define ps_chi2_costs(target, ...) PS_FOR_TARGET(ps_chi2_costs, target)(__VA_ARGS__)
+    #define ps_shape_contexts(...) PS_CALL(ps_shape_contexts, __VA_ARGS__)
+    #define ps_chi2_costs(...) PS_CALL(ps_chi2_costs, __VA_ARGS__)
     """
     ctypedef struct ps_binning:
         int rings, sectors
@@ -23,7 +23,7 @@ cdef extern from "kernels/shape_context.h" nogil:
 
 cdef extern from "kernels/neighbours.h" nogil:
     """
-    #define ps_find_nearest(target, ...) PS_FOR_TARGET(ps_find_nearest, target)(__VA_ARGS__)
+    #define ps_find_nearest(...) PS_CALL(ps_find_nearest, __VA_ARGS__)
     """
     ctypedef struct ps_rows:
         const void *values

@@ -3,7 +3,7 @@
 
 import numpy as np
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -14,6 +14,12 @@ from pyshape._native.core cimport (
 
 cdef extern from "matching/lines/level_lines.h" nogil:
     enum: PS_MAX_LEVELS, PS_CLOSED_LINE
+    ctypedef enum ps_grey_type:
+        PS_GREY_U8, PS_GREY_F32, PS_GREY_F64
+    ctypedef struct ps_grey_image:
+        const void *pixels
+        ps_grey_type type
+        int32_t width, height
     ctypedef struct ps_level_grid:
         int32_t level_count
         uint16_t *ranks

@@ -68,15 +68,14 @@ cdef extern from "matching/search/counts.h" nogil:
 
 cdef extern from * nogil:
     """
-    #define ON(target, name, ...) PS_FOR_TARGET(name, target)(__VA_ARGS__)
-    #define features_on(target, ...) ON(target, ps_code_features, __VA_ARGS__)
-    #define distances_on(target, ...) ON(target, ps_feature_distances, __VA_ARGS__)
-    #define signatures_on(target, ...) ON(target, ps_code_signatures, __VA_ARGS__)
-    #define keys_on(target, ...) ON(target, ps_piece_keys, __VA_ARGS__)
-    #define nearest_on(target, ...) ON(target, ps_nearest_codes, __VA_ARGS__)
-    #define count_ends_on(target, ...) ON(target, ps_count_ends, __VA_ARGS__)
-    #define count_pieces_on(target, ...) ON(target, ps_count_pieces, __VA_ARGS__)
-    #define bound_leaves_on(target, ...) ON(target, ps_bound_leaves, __VA_ARGS__)
+    #define features_on(...) PS_CALL(ps_code_features, __VA_ARGS__)
+    #define distances_on(...) PS_CALL(ps_feature_distances, __VA_ARGS__)
+    #define signatures_on(...) PS_CALL(ps_code_signatures, __VA_ARGS__)
+    #define keys_on(...) PS_CALL(ps_piece_keys, __VA_ARGS__)
+    #define nearest_on(...) PS_CALL(ps_nearest_codes, __VA_ARGS__)
+    #define count_ends_on(...) PS_CALL(ps_count_ends, __VA_ARGS__)
+    #define count_pieces_on(...) PS_CALL(ps_count_pieces, __VA_ARGS__)
+    #define bound_leaves_on(...) PS_CALL(ps_bound_leaves, __VA_ARGS__)
     """
     void bound_leaves_on(ps_target, const ps_piece_tree *, void *)
     void features_on(ps_target, ps_code_points, void *)

@@ -11,8 +11,8 @@ from pyshape._native.core cimport ps_target, target
 
 cdef extern from "detection/verification.h" nogil:
     """
-    #define squared_distances_on(t, ...) PS_FOR_TARGET(ps_squared_distances, t)(__VA_ARGS__)
-    #define match_in_box_on(t, ...) PS_FOR_TARGET(ps_match_in_box, t)(__VA_ARGS__)
+    #define squared_distances_on(...) PS_CALL(ps_squared_distances, __VA_ARGS__)
+    #define match_in_box_on(...) PS_CALL(ps_match_in_box, __VA_ARGS__)
     """
     enum: PS_PANEL
     ctypedef struct ps_box:

@@ -32,9 +32,9 @@ PS_DECLARE_TARGETED(void, ps_steepest_gradient,
 PS_DECLARE_TARGETED(void, ps_mark_peaks,
                     (ps_gradient gradient, int64_t y, float least, uint8_t *peaks));
 
-#define ps_split_colours(target, ...) PS_FOR_TARGET(ps_split_colours, target)(__VA_ARGS__)
-#define ps_blur(target, ...) PS_FOR_TARGET(ps_blur, target)(__VA_ARGS__)
-#define ps_halve(target, ...) PS_FOR_TARGET(ps_halve, target)(__VA_ARGS__)
-#define ps_steepest_gradient(target, ...) PS_FOR_TARGET(ps_steepest_gradient, target)(__VA_ARGS__)
+#define ps_split_colours(...) PS_CALL(ps_split_colours, __VA_ARGS__)
+#define ps_blur(...) PS_CALL(ps_blur, __VA_ARGS__)
+#define ps_halve(...) PS_CALL(ps_halve, __VA_ARGS__)
+#define ps_steepest_gradient(...) PS_CALL(ps_steepest_gradient, __VA_ARGS__)
 
 #endif
