@@ -1,6 +1,9 @@
 from ..base.arguments import Array
 from ..base.curves import Curves
 
+CELL: int
+STRENGTH_UNIT: int
+
 def split_colours(rgb: Array, luma: Array, chroma_weight: float) -> Array: ...
 def halve(plane: Array) -> Array: ...
 def blur(plane: Array) -> Array: ...

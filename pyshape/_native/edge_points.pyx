@@ -11,7 +11,7 @@ from pyshape._native.core cimport (
 
 
 cdef extern from "matching/instances/landmarks.h" nogil:
-    enum: PS_GRIDS
+    enum: PS_CELL, PS_GRIDS, PS_STRENGTH_UNIT
     ctypedef struct ps_gradient:
         float *x
         float *y
@@ -33,6 +33,9 @@ cdef extern from "matching/instances/landmarks.h" nogil:
     ps_status ps_find_edge_points(
         ps_target, ps_gradient, float, uint64_t *, uint32_t *, ps_edge_point_list *)
     ps_status ps_find_landmarks(const ps_edges *, int, int32_t *, ps_landmark_list *)
+
+
+CELL, STRENGTH_UNIT = PS_CELL, PS_STRENGTH_UNIT
 
 
 cdef ps_gradient view_gradient(float[:, :, ::1] parts) noexcept:

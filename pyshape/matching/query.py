@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .._native.edge_points import CELL
 from ..base.arguments import Array
 from ..base.curves import Curves
 from ..base.images import ImageLike
@@ -24,7 +25,6 @@ ARC_BUDGET = 300  # for each length of arc on the finest level; coarser levels m
 ON_EDGE = 0.3  # the share of a boundary's points on edge pixels, if it is not beside the edge
 WASHED_OUT = 0.3  # of the contrast: on a coarser level, a page of print is just a grey box
 ON_OUTLINE = 0.7  # the share of a code's points in cells that hold a landmark
-CELL = 4  # pixels, as in landmarks.h
 # The landmarks that a level needs, over those of the finest level per pixel of its side: an
 # outline may shrink to a few dozen pixels, but a photo that small looks like anything.
 LEAST_DETAIL = 8

@@ -14,7 +14,8 @@ static ps_edge_point locate(ps_gradient g, int64_t at, float least)
     bool sideways = fabsf(g.x[at]) >= fabsf(g.y[at]);
     int64_t step = sideways ? 1 : g.width;
     float rise = norm - g.norm[at - step], fall = norm - g.norm[at + step];
-    float shift = (rise - fall) / (2 * (rise + fall)), strength = 16 * sqrtf(norm / least);
+    float shift = (rise - fall) / (2 * (rise + fall));
+    float strength = PS_STRENGTH_UNIT * sqrtf(norm / least);
     return (ps_edge_point){in_units(normal_x), in_units(normal_y),
                            in_units(shift * (sideways ? normal_x : normal_y)),
                            (uint8_t)(strength < 255 ? strength : 255)};

@@ -9,11 +9,12 @@
 #include "matching/instances/gradient.h"
 
 #define PS_EDGE_UNIT 127.0f
+enum { PS_STRENGTH_UNIT = 16 }; /* the strength of the least gradient */
 
 /* The edge is the line dot(normal, p - pixel) = offset. Its normal points to the brighter side. */
 typedef struct {
     int8_t normal_x, normal_y, offset; /* in 1 / PS_EDGE_UNIT */
-    uint8_t strength;                  /* 16 times the square root of its gradient over the least */
+    uint8_t strength;                  /* grows as the square root of its gradient */
 } ps_edge_point;
 
 typedef PS_LIST(ps_edge_point) ps_edge_point_list;

@@ -17,7 +17,6 @@ FAINT = 1.2, 0.015
 # A query keeps only edges that any scene would show: no noise, grain or JPEG ringing.
 SALIENT = 4.0, 0.1
 TEXTURE_SHARE = 0.35  # of a strong gradient, where the median is set by texture and not noise
-STRENGTH_UNIT = 16  # as in edge_points.h
 DRAWING_STEP = 0.5  # pixels: each stroke is drawn within its bounding box
 RIDGE_FOOT = 0.1  # of the gradient that outlines are drawn into, whose crest is 0.5
 
@@ -50,7 +49,7 @@ def edges_of_level(level: Level, inside: Array | None = None) -> EdgePoints:
     """The level's edge points; with a mask of the level's size, those inside it."""
     least = max(FAINT[0] * level.median, FAINT[1] * level.strong)
     salient = max(SALIENT[0] * level.median, SALIENT[1] * level.strong)
-    strength = STRENGTH_UNIT * math.sqrt(min(salient, TEXTURE_SHARE * level.strong) / least)
+    strength = native.STRENGTH_UNIT * math.sqrt(min(salient, TEXTURE_SHARE * level.strong) / least)
     # NaN is no peak and, unlike 0, makes none of its neighbours.
     gradient = level.gradient if inside is None else np.where(inside, level.gradient, np.nan)
     return _packed(gradient, least, level.pixel, int(strength))
