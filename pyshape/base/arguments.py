@@ -28,12 +28,17 @@ def real_array(name: str, value: ArrayLike, dtype: DTypeLike | None = None) -> A
 
 def point_array(name: str, value: ArrayLike) -> Array:
     """`value` as (n, 2) float64 points."""
-    points = real_array(name, value, np.float64)
-    if points.shape == (0,):
-        return points.reshape(0, 2)
-    if points.ndim != 2 or points.shape[1] != 2:
-        raise ValueError(f"{name} has shape {points.shape}; expected (n, 2) points")
-    return points
+    return row_array(name, value, 2, "points")
+
+
+def row_array(name: str, value: ArrayLike, width: int, meaning: str) -> Array:
+    """`value` as (n, width) float64 rows; an empty list has none."""
+    rows = real_array(name, value, np.float64)
+    if rows.shape == (0,):
+        return rows.reshape(0, width)
+    if rows.ndim != 2 or rows.shape[1] != width:
+        raise ValueError(f"{name} has shape {rows.shape}; expected (n, {width}) {meaning}")
+    return rows
 
 
 def positive_number(name: str, value: object) -> float:
@@ -44,12 +49,26 @@ def positive_number(name: str, value: object) -> float:
     return float(value)
 
 
+def number_between(name: str, value: object, least: float, most: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} is {value!r}; expected a number from {least} to {most}")
+    if not least <= float(value) <= most:
+        raise ValueError(f"{name} is {value}; expected a number from {least} to {most}")
+    return float(value)
+
+
 def positive_integer(name: str, value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} is {value!r}; expected a positive integer")
     if int(value) < 1:
         raise ValueError(f"{name} is {value}; expected a positive integer")
     return int(value)
+
+
+def true_or_false(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} is {value!r:.40}; expected True or False")
+    return bool(value)
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:

@@ -3,17 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..base.arguments import Array, real_array
+from ..base.arguments import Array, row_array
 
 
 def box_array(name: str, value: ArrayLike) -> Array:
     """`value` as (n, 4) finite float64 boxes; n may be 0."""
-    boxes = real_array(name, value, np.float64)
-    if boxes.shape == (0,):
-        return boxes.reshape(0, 4)
-    if boxes.ndim != 2 or boxes.shape[1] != 4:
-        raise ValueError(f"{name} has shape {boxes.shape}; expected (n, 4) boxes x0, y0, x1, y1")
-    return boxes
+    return row_array(name, value, 4, "boxes x0, y0, x1, y1")
 
 
 def areas(boxes: Array) -> Array:

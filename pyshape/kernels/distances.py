@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from itertools import product
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._native import hausdorff as native
-from ..base.arguments import Array
+from ..base.arguments import Array, number_between
 from ..base.curves import Curves, as_curves
 from .batches import fill_chunks
 
@@ -155,10 +154,7 @@ def hausdorff_matrix(
 
 def _form(directed: bool, percentile: float, mean: bool) -> tuple[bool, bool, float]:
     if percentile != 100:
-        if not isinstance(percentile, Real):
-            raise TypeError(f"percentile is {percentile!r}; expected a number from 0 to 100")
-        if not 0 <= float(percentile) <= 100:
-            raise ValueError(f"percentile is {percentile}; expected a number from 0 to 100")
+        number_between("percentile", percentile, 0, 100)
         if mean:
             raise ValueError(f"percentile is {percentile} and mean is set; expected one of them")
     return directed, mean, percentile

@@ -3,7 +3,7 @@
 from numbers import Real
 
 from .._native import smoothing
-from ..base.arguments import positive_number
+from ..base.arguments import number_between, positive_number
 from ..base.curves import Curves
 from ..base.parallel import parallel_map, worker_count
 
@@ -57,9 +57,7 @@ def affine_smooth(
             f"curves is a {type(curves).__name__}; expected Curves, as from Curves.from_list"
         )
     scale = 0.0 if isinstance(scale, Real) and scale == 0 else positive_number("scale", scale)
-    tolerance = positive_number("tolerance", tolerance)
-    if not FINEST_TOLERANCE <= tolerance <= 1:
-        raise ValueError(f"tolerance is {tolerance}; expected {FINEST_TOLERANCE} to 1")
+    tolerance = number_between("tolerance", tolerance, FINEST_TOLERANCE, 1)
 
     def smooth(part: Curves) -> Curves:
         return Curves.trusted(*smoothing.affine_smooth(part, scale, tolerance))

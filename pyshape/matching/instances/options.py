@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...base.arguments import Array, one_of, positive_number, real_array
+from ...base.arguments import Array, one_of, positive_number, real_array, true_or_false
 
 MODELS = {"rigid": 3, "similarity": 4, "affine": 6, "projective": 8}  # degrees of freedom
 # A seed's frames are rough, so its pose may miss a range by this factor and these degrees.
@@ -28,8 +28,7 @@ class Demands:
         positive_number("eps", self.eps)
         if self.model is not None:
             one_of("model", self.model, MODELS)
-        if not isinstance(self.mirror, bool | np.bool_):
-            raise TypeError(f"mirror is {self.mirror!r}; expected True or False")
+        true_or_false("mirror", self.mirror)
         for name, least in (("scale", 0), ("angle", -math.inf)):
             object.__setattr__(self, name, _checked_range(name, getattr(self, name), least))
 

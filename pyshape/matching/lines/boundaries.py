@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 
 from numpy.typing import ArrayLike
 
 from ..._native.level_lines import LevelGrid
-from ...base.arguments import Array, positive_number
+from ...base.arguments import Array, number_between, positive_number
 from ...base.curves import Curves
 from ...base.images import ImageLike
 from ...base.ranges import robust_range
@@ -102,10 +101,7 @@ def rate_boundaries(
     Boundaries
     """
     log10_eps = math.log10(positive_number("eps", eps))
-    if not isinstance(max_overlap, Real):
-        raise TypeError(f"max_overlap is {max_overlap!r}; expected a share from 0 to 1")
-    if not 0 <= float(max_overlap) <= 1:
-        raise ValueError(f"max_overlap is {max_overlap}; expected a share from 0 to 1")
+    max_overlap = number_between("max_overlap", max_overlap, 0, 1)
     pixels, unit = traceable_pixels(image)
     low, high = robust_range(pixels)
     if levels is None:
@@ -114,5 +110,5 @@ def rate_boundaries(
     grid = LevelGrid(pixels, scaled)
     if not maximal:
         level_starts(grid)  # nearly every line may be kept, so their limit applies
-    arrays, log10_nfa, level = grid.boundaries(low, high, log10_eps, maximal, float(max_overlap))
+    arrays, log10_nfa, level = grid.boundaries(low, high, log10_eps, maximal, max_overlap)
     return Boundaries(Curves.trusted(*arrays), given[level], log10_nfa)
