@@ -1,4 +1,4 @@
-"""The range of an image's values, where a few faulty pixels must not stretch it."""
+"""The range of values: one that a few faulty pixels do not stretch, and a unit for extreme ones."""
 
 import math
 
@@ -70,3 +70,9 @@ def _mended(pixels: Array, faulty: Array) -> Array:
     result = pixels.copy()
     result[faulty] = np.sort(pixels[rows, columns, *channel])[:, len(down) // 2]
     return result
+
+
+def safe_unit(values: Array, safe_exponent: int) -> float:
+    """1 if the largest magnitude is within 2**±safe_exponent; else a power of two near it."""
+    exponent = math.frexp(max(values.max(initial=0), -values.min(initial=0)))[1]
+    return 1.0 if abs(exponent) < safe_exponent else math.ldexp(0.5, exponent)

@@ -1,10 +1,9 @@
 """Curves of any magnitude, brought into the range that the kernels compute in."""
 
-import math
-
 import numpy as np
 
 from ...base.curves import Curves
+from ...base.ranges import safe_unit
 from ..codes import Codes
 
 SAFE_EXPONENT = 60  # within 2**±60, frames fit a float32 and products of lengths a float64
@@ -14,10 +13,8 @@ def in_safe_range(curves: Curves) -> tuple[Curves, float]:
     """The curves in a new unit, and that unit: 1, or for extreme coordinates a power of two."""
     if not isinstance(curves, Curves):
         raise TypeError(f"curves is a {type(curves).__name__}; expected Curves")
-    exponent = math.frexp(max(curves.points.max(initial=0), -curves.points.min(initial=0)))[1]
-    if abs(exponent) < SAFE_EXPONENT:
-        return curves, 1.0
-    unit = math.ldexp(0.5, exponent)
+    if (unit := safe_unit(curves.points, SAFE_EXPONENT)) == 1:
+        return curves, unit
     return Curves.trusted(curves.points / unit, curves.offsets, curves.closed), unit
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..._native.level_lines import MAX_LEVELS
 from ...base.arguments import Array, positive_integer, real_array
 from ...base.images import ImageLike, grey, read_image
-from ...base.ranges import robust_range
+from ...base.ranges import robust_range, safe_unit
 
 LEVEL_COUNT = 32  # finds about four fifths of the edges that 255 find, in a fifth of the time
 # Irrational shares of a step, so that no level equals a pixel or saddle of quantised data. A tie
@@ -55,11 +55,8 @@ def traceable_pixels(image: ImageLike) -> tuple[Array, float]:
         return np.ascontiguousarray(pixels, np.float32), 1.0
     if pixels.dtype != np.float64:
         pixels = real_array("image", pixels, np.float64)
-    exponent = math.frexp(max(pixels.max(), -pixels.min()))[1]
-    if abs(exponent) < SAFE_EXPONENT:
-        return np.ascontiguousarray(pixels), 1.0
-    unit = math.ldexp(0.5, exponent)
-    return np.ascontiguousarray(pixels / unit), unit
+    unit = safe_unit(pixels, SAFE_EXPONENT)
+    return np.ascontiguousarray(pixels if unit == 1 else pixels / unit), unit
 
 
 def checked_levels(levels: ArrayLike, unit: float) -> tuple[Array, Array]:
