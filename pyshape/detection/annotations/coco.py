@@ -22,7 +22,7 @@ from .layout import (
     turn_upright,
     upright_size,
 )
-from .model import Annotations, Box, Photo, label_text
+from .model import Annotations, Box, Photo, box_around, label_text
 from .records import box_of, flag, identifier, json_values, listed, required
 
 SAMPLED_NAMES = 20  # enough to tell the photos' folder from one that shares a few of its names
@@ -137,7 +137,7 @@ def _box(record: dict[str, Any]) -> Box:
     values = [number(value, "a polygon's value", False) for part in polygons for value in part]
     if len(values) < 6 or len(values) % 2:
         raise ValueError(f"there is no 'bbox', and the polygon has {len(values)} values")
-    return min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
+    return box_around(values)
 
 
 def bbox(box: Sequence[float]) -> list[float]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
-from ...base.files import is_image_name
+from ...base.files import is_image_name, open_input
 from .model import Box, Photo
 
 # A name is a demand; a tuple lists preferences, and also accepts an undivided data set.
@@ -16,6 +16,7 @@ SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing":
 SPLIT_NAMES |= {"val": "val", "valid": "val", "validation": "val"}
 IMAGE_FOLDERS = ("images", "JPEGImages", "Images", "img", "imgs", "photos")
 LABEL_FOLDERS = ("labels", "annotations", "annotation", "annots", "xml", "xmls")
+RECOGNISED_BYTES = 4096  # past any declaration or remarks at the top of a file
 
 
 def split_named(name: str) -> str | None:
@@ -47,6 +48,12 @@ def files_of_split(
 
 def split_of(file: Path, root: Path) -> str | None:
     return next(filter(None, map(split_named, file.relative_to(root).parts[:-1])), None)
+
+
+def first_bytes(file: Path) -> bytes:
+    """Enough of a file to recognise its form, in which UTF-16 reads as ASCII does."""
+    with open_input(file) as opened:
+        return opened.read(RECOGNISED_BYTES).replace(b"\0", b"")
 
 
 def portable(name: str) -> PurePosixPath:

@@ -49,6 +49,11 @@ def check_box(box: Sequence[float]) -> None:
         raise ValueError(f"the box is empty: its width is {x1 - x0:g} and its height {y1 - y0:g}")
 
 
+def box_around(polygon: Sequence[float]) -> Box:
+    """The box of a polygon that is given as x, y, x, y and so on."""
+    return min(polygon[::2]), min(polygon[1::2]), max(polygon[::2]), max(polygon[1::2])
+
+
 def label_text(value: object) -> str:
     """A class name in one spelling, since systems encode accents and spaces differently."""
     text = str(value) if isinstance(value, str | int | np.integer) else ""

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from ...base.files import check_output, open_input, read_bytes, read_text, write_lines
+from ...base.files import check_output, read_bytes, read_text, write_lines
 from ...base.limits import MAX_LABEL_BYTES
 from ...base.tables import located, number
 from ...base.text import printable
@@ -19,6 +19,7 @@ from .layout import (
     choose_split,
     counterparts,
     files_of_split,
+    first_bytes,
     portable,
     turn_upright,
     upright_size,
@@ -34,14 +35,9 @@ def files_among(files: Sequence[Path]) -> list[Path]:
     candidates = [file for file in files if file.suffix.lower() == ".xml"]
     folders: set[Path] = set()
     for file in candidates:
-        if file.parent not in folders and _is_voc(file):
+        if file.parent not in folders and b"annotation" in first_bytes(file):
             folders.add(file.parent)
     return [file for file in candidates if file.parent in folders]
-
-
-def _is_voc(file: Path) -> bool:
-    with open_input(file) as opened:
-        return b"annotation" in opened.read(4096).replace(b"\0", b"")  # in UTF-16 too
 
 
 def read(files: Sequence[Path], root: Path, images: Path | None, wanted: Split) -> Annotations:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...base.files import files_under, is_image_name, open_input, read_text
+from ...base.files import files_under, is_image_name, read_text
 from ...base.limits import MAX_LABEL_BYTES, MAX_SETTINGS_BYTES
 from ...base.tables import located, number
 from .layout import (
@@ -18,11 +18,12 @@ from .layout import (
     choose_split,
     counterparts,
     files_of_split,
+    first_bytes,
     portable,
     split_of,
     upright_size,
 )
-from .model import Annotations, Box, Photo, label_text
+from .model import Annotations, Box, Photo, box_around, label_text
 from .rows import rows_of
 
 SETTINGS_SUFFIXES = (".yaml", ".yml")
@@ -43,8 +44,7 @@ def files_among(files: Sequence[Path]) -> list[Path]:
 
 
 def _has_labels(file: Path) -> bool:
-    with open_input(file) as opened:
-        return bool(LABEL_ROW.search(opened.read(4096).replace(b"\0", b"")))  # in UTF-16 too
+    return bool(LABEL_ROW.search(first_bytes(file)))
 
 
 def read(files: Sequence[Path], root: Path, images: Path | None, wanted: Split) -> Annotations:
@@ -218,7 +218,7 @@ def _shares(values: list[float]) -> Box:
     if (largest := max(map(abs, values[:4] if is_box else values))) > LARGEST_SHARE:
         raise ValueError(f"found {largest:g}; expected shares of the image from 0 to 1, not pixels")
     if not is_box:
-        return min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
+        return box_around(values)
     x, y, width, height = values[:4]
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
