@@ -17,6 +17,7 @@ from .batches import fill_chunks
 PointSets = ArrayLike | Sequence[ArrayLike] | Curves
 
 MAX_BINS = 2**16  # a thousand times the usual 60
+LARGEST_COUNT = 1e290  # above it, a histogram's sum could overflow
 SECONDS_PER_PAIR = 1.5e-9  # of points, to bin one about the other
 SECONDS_PER_BIN = 1e-10  # of a pair of histograms
 CHI2_VALUES = 250_000  # of `b` in a chunk, which leaves it enough rows to pay for laying these out
@@ -136,7 +137,7 @@ def _histograms(name: str, value: ArrayLike) -> Array:
         raise ValueError(f"{name} has shape {counts.shape}; expected (n, bins) histograms")
     if counts.min(initial=0) < 0:
         raise ValueError(f"{name} holds {counts.min()}; expected counts of at least 0")
-    if counts.max(initial=0) > 1e290:  # or sums could overflow
+    if counts.max(initial=0) > LARGEST_COUNT:
         counts = counts / counts.max(axis=1, keepdims=True, initial=1)
     sums = counts.sum(axis=1, keepdims=True)
     return (counts / np.where(sums > 0, sums, 1)).astype(np.float32)

@@ -74,9 +74,8 @@ def _tile_strength(pixels: Array, network: Network, corner: tuple[int, int]) -> 
     indices, edgels, pyramid = find_edgels(window)
     if window.shape != pixels.shape:
         reach = TILE / 2 + RIDGE_MARGIN
-        near = (abs(edgels[:, 0] - x - TILE / 2) < reach) & (
-            abs(edgels[:, 1] - y - TILE / 2) < reach
-        )
+        near = abs(edgels[:, 0] - x - TILE / 2) < reach
+        near &= abs(edgels[:, 1] - y - TILE / 2) < reach
         indices, edgels = indices[near], edgels.compress(near, axis=0)
     strengths = np.empty(len(indices), np.float32)
     for start in range(0, len(indices), BATCH):

@@ -15,6 +15,7 @@ from .units import in_own_unit, in_safe_range
 SMALLEST_OUTLINE, LARGEST_OUTLINE = 384, 1536  # pixels across: shows the details, costs little
 MARGIN = 0.15  # of a shape's size: keeps it clear of the border on its coarsest level too
 MOST_OUTLINE_LENGTH = 4e6  # pixels: more would blacken the largest outline's whole box
+SMALLEST_EXTENT, LARGEST_COORDINATE = 1e-30, 1e30  # so that a zoom fits a float32
 BOUNDARY_OVERLAP = 0.75  # the share of a boundary that may repeat better ones
 
 
@@ -90,7 +91,7 @@ def boundaries(level: Level, coding: Coding) -> Curves:
 
 def in_pixels(curves: Curves) -> tuple[Curves, Array]:
     """Outlines of any unit and origin as if drawn in an image, and the map that puts them there."""
-    if abs(curves.points).max(initial=0) > 1e30:
+    if abs(curves.points).max(initial=0) > LARGEST_COORDINATE:
         raise ValueError("the curves have coordinates beyond 1e30; expected smaller ones")
     drawn, to_pixels = _drawn(curves)
     if drawn.lengths().sum() > MOST_OUTLINE_LENGTH:
@@ -102,7 +103,11 @@ def _drawn(curves: Curves) -> tuple[Curves, Array]:
     if not len(curves.points):
         return curves, np.eye(3)
     low, extent = curves.points.min(axis=0), np.ptp(curves.points, axis=0).max()
-    zoom = np.clip(extent, SMALLEST_OUTLINE, LARGEST_OUTLINE) / extent if extent > 1e-30 else 1.0
+    zoom = (
+        np.clip(extent, SMALLEST_OUTLINE, LARGEST_OUTLINE) / extent
+        if extent > SMALLEST_EXTENT
+        else 1.0
+    )
     margin = MARGIN * zoom * extent
     to_pixels = np.diag([zoom, zoom, 1.0])
     to_pixels[:2, 2] = margin - zoom * low

@@ -106,9 +106,8 @@ def _pieces(working: Array, query: Query, seeds: Seeds) -> Curves:
     """The shortest agreeing piece in each place: together they show all of the match."""
     frames = seeds.scene_frames
     own = query.codes.frames[seeds.query_code]
-    gaps = project(working, FRAME_POINTS @ own.swapaxes(1, 2)) - FRAME_POINTS @ frames.swapaxes(
-        1, 2
-    )
+    in_query, in_scene = FRAME_POINTS @ own.swapaxes(1, 2), FRAME_POINTS @ frames.swapaxes(1, 2)
+    gaps = project(working, in_query) - in_scene
     sizes = np.linalg.norm(frames[:, :, :2], axis=(1, 2))
     agreeing = np.flatnonzero(abs(gaps).max(axis=(1, 2)) < PIECE_ERROR * sizes)
     agreeing = agreeing[np.argsort(sizes[agreeing], kind="stable")]

@@ -14,6 +14,7 @@ NOISE_MARGIN = 2  # over the inliers' deviation, so that both sides of a thin li
 PRICE_OF_FREEDOM = 20  # in variances, for each parameter that a model adds
 MOST_INDEPENDENT = 500  # points: beyond that, lens and blur bend more than noise does
 NEGLIGIBLE = 0.03  # pixels: a model that is no further off than this is as good
+HORIZON = 1e-9  # the divisor of a projected point, below which it is nowhere
 
 
 def matrices(hypotheses: Array) -> Array:
@@ -28,7 +29,7 @@ def matrices(hypotheses: Array) -> Array:
 def project(transforms: Array, points: Array) -> Array:
     """Map (..., m, 2) points by (..., 3, 3) transforms. Past the horizon they become NaN."""
     mapped = points @ transforms[..., :2].swapaxes(-1, -2) + transforms[..., None, :, 2]
-    return mapped[..., :2] / np.where(mapped[..., 2:] > 1e-9, mapped[..., 2:], np.nan)
+    return mapped[..., :2] / np.where(mapped[..., 2:] > HORIZON, mapped[..., 2:], np.nan)
 
 
 def linear_part(transforms: Array, point: Array) -> Array:

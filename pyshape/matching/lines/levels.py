@@ -15,6 +15,7 @@ LEVEL_COUNT = 32  # finds about four fifths of the edges that 255 find, in a fif
 # would fall differently in the negative, or after a gain.
 STRETCH = 1 + math.pi / 4000
 NUDGE = math.e / 4000
+FARTHEST_LEVEL = 1e300  # the span of all levels must be finite
 SAFE_EXPONENT = 200  # within 2**±200, products of differences neither overflow nor vanish
 
 
@@ -67,7 +68,7 @@ def checked_levels(levels: ArrayLike, unit: float) -> tuple[Array, Array]:
     given = np.unique(given)
     _check_level_count("levels holds", len(given))
     with np.errstate(over="ignore"):  # a level that far out crosses nothing either way
-        return given, (given / unit).clip(-1e300, 1e300)
+        return given, (given / unit).clip(-FARTHEST_LEVEL, FARTHEST_LEVEL)
 
 
 def _check_level_count(subject: str, count: int) -> None:
