@@ -1,4 +1,5 @@
 import signal
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -23,3 +24,21 @@ def simd_target(request):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def interrupted_after():
+    """Gives a context that must end in the Ctrl-C which comes after so many seconds of CPU time."""
+
+    @contextmanager
+    def interrupted(seconds):
+        before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+            with pytest.raises(KeyboardInterrupt) as stopped:
+                yield stopped
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.signal(signal.SIGVTALRM, before)
+
+    return interrupted

@@ -1,4 +1,3 @@
-import signal
 import time
 
 import numpy as np
@@ -301,19 +300,11 @@ def test_threads_give_the_same_result(lines):
     np.testing.assert_array_equal(alone.offsets, together.offsets)
 
 
-def test_a_signal_stops_a_long_call(rng):
-    def stop(*_):
-        raise KeyboardInterrupt
-
+def test_a_signal_stops_a_long_call(rng, interrupted_after):
     walk = rng.normal(size=(20_000, 2)).cumsum(axis=0)  # minutes of work at this tolerance
-    handler, start = signal.signal(signal.SIGVTALRM, stop), time.process_time()
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
-        with pytest.raises(KeyboardInterrupt):
-            smooth(walk, 1, tolerance=0.001)
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, handler)
+    start = time.process_time()
+    with interrupted_after(0.05):
+        smooth(walk, 1, tolerance=0.001)
     assert time.process_time() - start < 5
 
 

@@ -1,6 +1,5 @@
 """Arc codes, and `encode` on images and on any curves."""
 
-import signal
 from functools import partial
 
 import numpy as np
@@ -224,19 +223,10 @@ def test_long_curves_are_taken():
         lambda curves: coding.arc_codes(curves, True, (320, 0.1, 8, 1e9)),
     ],
 )
-def test_kernels_stop_for_a_signal(work):
-    def stop(*_):
-        raise KeyboardInterrupt
-
+def test_kernels_stop_for_a_signal(work, interrupted_after):
     curves = zigzag(1_000_000, 30)
-    before = signal.signal(signal.SIGALRM, stop)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, 0.01)
-        with pytest.raises(KeyboardInterrupt) as stopped:
-            work(curves)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
+    with interrupted_after(0.01) as stopped:
+        work(curves)
     assert any("coding.pyx" in str(entry.path) for entry in stopped.traceback)
 
 

@@ -1,5 +1,4 @@
 import pickle
-import signal
 import time
 
 import numpy as np
@@ -183,19 +182,11 @@ def test_too_many_points_are_refused_before_tracing():
         ps.level_lines(board, np.linspace(0.1, 0.9, 5000))
 
 
-def test_a_signal_stops_tracing(rng):
-    def stop(*_):
-        raise TimeoutError
-
+def test_a_signal_stops_tracing(rng, interrupted_after):
     noise, levels = rng.random((1000, 1000)), np.linspace(0, 1, 20_000)  # minutes of work
-    before = signal.signal(signal.SIGALRM, stop)
     start = time.process_time()
-    try:
-        signal.setitimer(signal.ITIMER_REAL, 0.2)
-        with pytest.raises(TimeoutError):
-            ps.meaningful_boundaries(noise, levels)
-    finally:
-        signal.signal(signal.SIGALRM, before)
+    with interrupted_after(0.2):
+        ps.meaningful_boundaries(noise, levels)
     assert time.process_time() - start < 20
 
 
