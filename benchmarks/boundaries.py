@@ -10,7 +10,8 @@ from skimage import data
 
 import pyshape as ps
 
-PHOTOS = ("astronaut", "camera", "chelsea", "coffee", "coins", "rocket")
+from .inputs import PHOTOS
+
 NEAR = 1.5  # pixels
 
 

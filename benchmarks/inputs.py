@@ -12,6 +12,12 @@ from pyshape.base.images import grey
 PHOTOS = ("camera", "astronaut", "coffee", "chelsea", "coins", "rocket")
 
 
+def colour_photo(height: int, width: int) -> Array:
+    """One photo, cut or continued by its mirror images to any size."""
+    padded = np.pad(data.coffee(), [(0, height), (0, width), (0, 0)], "symmetric")
+    return padded[:height, :width].copy()
+
+
 @cache
 def photo_lines() -> ps.Curves:
     """Some tens of thousands of level lines of at least 30 points, in a fixed random order."""

@@ -5,7 +5,6 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from skimage import data
 
 import pyshape as ps
 from pyshape.detection.chains import to_levels
@@ -14,6 +13,8 @@ from pyshape.detection.examples import Example
 from pyshape.detection.grids import EdgeGrids
 from pyshape.detection.models import ClassModel
 from pyshape.detection.verification import Comparison
+
+from .inputs import colour_photo
 
 SHAPES = {"small": (120, 160), "usual": (400, 500), "tenfold": (1250, 1600)}
 WORKERS = {"pyshape": 1, "pyshape, all cores": -1}
@@ -30,9 +31,7 @@ BOXES = 24
 
 @cache
 def edges_of(size):
-    height, width = SHAPES[size]
-    photo = np.pad(data.coffee(), [(0, height), (0, width), (0, 0)], "symmetric")
-    return ps.edge_map(photo[:height, :width])
+    return ps.edge_map(colour_photo(*SHAPES[size]))
 
 
 @cache

@@ -2,12 +2,13 @@
 
 from functools import partial
 
-import numpy as np
 import pytest
-from skimage import data, feature
+from skimage import feature
 
 import pyshape as ps
 from pyshape.base.images import grey
+
+from .inputs import colour_photo
 
 SHAPES = {"small": (120, 160), "usual": (400, 500), "tenfold": (1250, 1600), "12 MP": (3000, 4000)}
 CONTENDERS = {
@@ -27,9 +28,9 @@ CASES = [
 @pytest.mark.parametrize(("size", "contender"), CASES)
 def test_edge_map(benchmark, size, contender):
     height, width = SHAPES[size]
-    photo = np.pad(data.coffee(), [(0, height), (0, width), (0, 0)], "symmetric")[:height, :width]
+    photo = colour_photo(height, width)
     benchmark.group = f"edge_map, {size}"
     rounds = 2 if contender == "reference" or size == "12 MP" else 10
-    edges = benchmark.pedantic(CONTENDERS[contender], (photo.copy(),), rounds=rounds)
+    edges = benchmark.pedantic(CONTENDERS[contender], (photo,), rounds=rounds)
     assert edges.shape == (height, width)
     assert edges.any()
