@@ -9,3 +9,8 @@ MAX_JSON_RECORDS = 10_000_000  # its objects and lists, about four for each box
 MAX_LABEL_BYTES = 16 << 20  # the boxes of one image, or a list of images or classes
 MAX_BOXES_PER_IMAGE = 20_000  # aerial photos and crowds have a few thousand
 MAX_SETTINGS_BYTES = 1 << 20  # a data.yaml; the names of 20,000 classes take half of it
+
+
+def check_outline_points(count: int) -> None:
+    if count > MAX_OUTLINE_POINTS:
+        raise ValueError(f"there are more points than the limit of {MAX_OUTLINE_POINTS:,}")

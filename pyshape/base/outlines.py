@@ -9,7 +9,7 @@ import numpy as np
 from .arguments import Array
 from .curves import Curves
 from .files import PathLike, read_bytes, read_text
-from .limits import MAX_OUTLINE_BYTES, MAX_OUTLINE_POINTS
+from .limits import MAX_OUTLINE_BYTES, check_outline_points
 from .tables import COMMENT, Table, column_names, located, number
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -121,13 +121,8 @@ def _columns(cells: list[str]) -> tuple[int, int, int | None]:
     return names.index(x), names.index(y), next(curves, None)
 
 
-def _check_count(points: int) -> None:
-    if points > MAX_OUTLINE_POINTS:
-        raise ValueError(f"there are more points than the limit of {MAX_OUTLINE_POINTS:,}")
-
-
 def _table_curves(text: str) -> list[Array]:
-    _check_count(max(text.count("\n"), text.count("\r")) // 3)  # blank rows aside
+    check_outline_points(max(text.count("\n"), text.count("\r")) // 3)  # blank rows aside
     curves: dict[str, array[float]] = {}
     gaps: dict[int, int] = {}  # the line of each point that follows a blank row
     count, previous = 0, 0
@@ -136,7 +131,7 @@ def _table_curves(text: str) -> list[Array]:
             gaps[count] = line
         curves.setdefault(name or "", array("d")).extend(point)
         count, previous = count + 1, line
-        _check_count(count)
+        check_outline_points(count)
     arrays = [np.reshape(values, (-1, 2)) for values in curves.values()]
     return _divided(arrays[0], gaps) if 0 < len(gaps) < count - 1 else arrays
 

@@ -13,7 +13,7 @@ import numpy as np
 import svgelements as svg
 
 from .arguments import Array
-from .limits import MAX_OUTLINE_POINTS, MAX_SVG_PARTS
+from .limits import MAX_SVG_PARTS, check_outline_points
 
 TOLERANCE = 1e-4  # of the drawing's size: a tenth of a pixel when it is seen 1,000 pixels wide
 SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
@@ -168,8 +168,8 @@ def _flattened(shapes: list[Any], document: Any) -> list[tuple[Array, bool]]:
     curves, count = [], 0
     for segments, matrix, closed in subpaths:
         points = _points(segments, matrix, TOLERANCE * size)
-        if (count := count + len(points)) > MAX_OUTLINE_POINTS:
-            raise ValueError(f"there are more points than the limit of {MAX_OUTLINE_POINTS:,}")
+        count += len(points)
+        check_outline_points(count)
         returns = (points[0] == points[-1]).all()
         curves.append((points - 0.5, closed or bool(returns)))  # pixel centres are at integers
     return curves
@@ -210,8 +210,7 @@ def _points(segments: list[Any], matrix: Array, tolerance: float) -> Array:
         if bend := _bend(segment):
             # A chord of 1 / n of the parameter's range strays by at most bend / (8 n²).
             pieces = max(2, math.ceil(math.sqrt(bend * stretch / (8 * tolerance))))
-            if len(points) + pieces > MAX_OUTLINE_POINTS:
-                raise ValueError(f"there are more points than the limit of {MAX_OUTLINE_POINTS:,}")
+            check_outline_points(len(points) + pieces)
             points += map(tuple, segment.npoint(np.arange(1, pieces) / pieces))
         points.append(tuple(segment.end))
     return np.array(points, float) @ matrix[:2] + matrix[2]
