@@ -55,7 +55,9 @@ def without_hot_pixels(pixels: Array) -> tuple[Array, float, float]:
     faulty = (pixels < low) | (pixels > high)
     if not 0 < np.count_nonzero(faulty) <= HOT_SHARE * pixels.size:
         return pixels, least, greatest
-    return _mended(pixels, faulty), low, high
+    mended = pixels.copy()
+    mended[faulty] = _medians_around(pixels, faulty).clip(low, high)
+    return mended, low, high
 
 
 def _last_before_gap(rising: Array, start: float, gap: float) -> float:
@@ -63,13 +65,11 @@ def _last_before_gap(rising: Array, start: float, gap: float) -> float:
     return float(values[np.argmax(values[1:] - gap > values[:-1])])
 
 
-def _mended(pixels: Array, faulty: Array) -> Array:
+def _medians_around(pixels: Array, faulty: Array) -> Array:
     y, x, *channel = (index[:, None] for index in faulty.nonzero())
     down, across = np.mgrid[-2:3, -2:3].reshape(2, -1)  # 5 x 5, so that it outvotes a cluster
     rows, columns = (y + down).clip(0, len(pixels) - 1), (x + across).clip(0, pixels.shape[1] - 1)
-    result = pixels.copy()
-    result[faulty] = np.sort(pixels[rows, columns, *channel])[:, len(down) // 2]
-    return result
+    return np.sort(pixels[rows, columns, *channel])[:, len(down) // 2]
 
 
 def safe_unit(values: Array, safe_exponent: int) -> float:

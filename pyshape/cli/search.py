@@ -83,6 +83,8 @@ def search(
         elif result.instances or not itself:
             _print_result(result)
         best = sorted([*best, result], key=_best_log10_nfa)[:MOST_PLOTTED]
+    if itself:  # as in the table, images that share nothing are left out
+        best = [result for result in best if result.instances] or best[:1]
     if plot and best:
         contact_sheet(best, plot, TOP_IMAGES if len(best) == 1 else COLUMNS - 1)
     if errors:

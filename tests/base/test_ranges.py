@@ -34,3 +34,9 @@ def test_a_dot_on_a_plain_ground_stays(shape):
     dot = np.zeros(shape)
     dot[0, 0] = 1
     assert without_hot_pixels(dot)[0] is dot
+
+
+def test_a_hot_pixel_that_is_its_own_median(rng):
+    row = rng.random((1, 5000))
+    row[0, 0] = 1e308
+    assert without_hot_pixels(row)[0].max() < 1

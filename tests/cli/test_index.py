@@ -54,3 +54,10 @@ def test_the_contact_sheet_replaces_no_indexed_image(paths, tmp_path):
 @pytest.mark.parametrize("arguments", [[], ["q.png", "--self"], ["q.png", "--json", "--csv"]])
 def test_wrong_usage(arguments):
     assert run("search", "index", *arguments).exit_code == 2
+
+
+def test_the_sheet_of_pairs_leaves_out_images_that_share_nothing(paths, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("pyshape.cli.search.contact_sheet", lambda rows, *_: drawn.extend(rows))
+    run("search", "index", "--self", "--plot", "pairs.png")
+    assert len(drawn) == 4 and all(result.instances for result in drawn)
