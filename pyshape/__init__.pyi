@@ -32,7 +32,7 @@ from .matching.coding.encoding import encode as encode
 from .matching.index.adding import AddReport as AddReport
 from .matching.index.result import SearchResult as SearchResult
 from .matching.index.shape_index import ShapeIndex as ShapeIndex
-from .matching.index.shards import DamagedIndexError as DamagedIndexError
+from .matching.index.soundness import DamagedIndexError as DamagedIndexError
 from .matching.instances.instance import Instance as Instance
 from .matching.lines.boundaries import Boundaries as Boundaries
 from .matching.lines.boundaries import meaningful_boundaries as meaningful_boundaries

@@ -32,6 +32,7 @@ cdef extern from "matching/instances/landmarks.h" nogil:
     ps_status ps_draw_ridges(const ps_curves *, ps_gradient, ps_cancelled)
     ps_status ps_find_edge_points(
         ps_target, ps_gradient, float, uint64_t *, uint32_t *, ps_edge_point_list *)
+    bint ps_edges_are_sound(const ps_edges *, int64_t)
     ps_status ps_find_landmarks(const ps_edges *, int, int32_t *, ps_landmark_list *)
 
 
@@ -122,6 +123,12 @@ def edge_points(parts, float least):
     finally:
         free(found.items)
     return tiles, ranks, points.reshape(-1, 4)
+
+
+def are_sound(edges):
+    """Whether the values agree, in an `EdgePoints` whose arrays have the right shapes."""
+    cdef ps_edges view = view_edges(edges, np.empty(1, np.uint64))
+    return ps_edges_are_sound(&view, len(edges.points))
 
 
 def landmarks(edges):

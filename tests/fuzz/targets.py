@@ -1,5 +1,6 @@
 """One function for each part of the C core. Each makes a case from its generator, and runs it."""
 
+import tempfile
 import traceback
 import warnings
 
@@ -142,6 +143,15 @@ def image_codes(rng):
     assert np.isfinite(ps.encode(inputs.image(rng, 100), **coding(rng)).points).all()
 
 
+def index_round_trip(rng):
+    """What an index writes, its reader accepts."""
+    with tempfile.TemporaryDirectory() as folder:
+        index = ps.ShapeIndex(folder, **coding(rng))
+        index.add({name: inputs.image(rng, 200) for name in "ab"})
+        assert not index.check()
+        list(index.search_self())
+
+
 def code_search(rng):
     codes = inputs.codes(rng, 1500)
     index, queries = ps.CodeIndex(codes), pick(rng, inputs.codes(rng, 20), codes[: size(rng, 20)])
@@ -209,6 +219,13 @@ TARGETS = {
     for target in (
         *(curves, hausdorff, shape_context, neighbours),
         *(level_lines, smoothing, curve_codes, image_codes, code_search, match),
-        *(edge_map, link_edges, detector, readers.model_file),
+        *(
+            edge_map,
+            link_edges,
+            detector,
+            readers.model_file,
+            readers.index_files,
+            index_round_trip,
+        ),
     )
 }

@@ -56,6 +56,23 @@ ps_status ps_find_edge_points(ps_target target, ps_gradient g, float least, uint
     return PS_OK;
 }
 
+bool ps_edges_are_sound(const ps_edges *edges, int64_t point_count)
+{
+    const uint64_t *tile = edges->tiles;
+    int64_t before = 0;
+    for (int64_t rows = edges->height; rows > 0; rows -= 8)
+        for (int64_t columns = edges->width; columns > 0; columns -= 8, tile++) {
+            uint64_t beyond = rows < 8 ? UINT64_MAX << 8 * rows : 0;
+            if (columns < 8) beyond |= UINT64_C(0x0101010101010101) * (uint8_t)(0xFF << columns);
+            if (*tile & beyond || edges->ranks[tile - edges->tiles] != before) return false;
+            before += __builtin_popcountll(*tile);
+        }
+    bool sound = before == point_count;
+    for (int64_t i = 0; i < point_count; i++)
+        sound &= (edges->points[i].normal_x | edges->points[i].normal_y) != 0;
+    return sound;
+}
+
 static int64_t pixel_within(double coordinate, int64_t size)
 {
     return coordinate > 0 ? coordinate < (double)size ? (int64_t)coordinate : size : 0;

@@ -41,6 +41,10 @@ static inline ps_edge_point ps_edge_point_at(const ps_edges *edges, int64_t tile
 ps_status ps_find_edge_points(ps_target target, ps_gradient gradient, float least, uint64_t *tiles,
                               uint32_t *ranks, ps_edge_point_list *points);
 
+/* Whether stored edges are safe to use: the ranks count the bits, no bit lies beyond the level, and
+ * each of the `point_count` points has a normal. */
+bool ps_edges_are_sound(const ps_edges *edges, int64_t point_count);
+
 /* Draws curves into a zeroed gradient, so that its edge points lie on them. */
 ps_status ps_draw_ridges(const ps_curves *curves, ps_gradient gradient, ps_cancelled cancelled);
 

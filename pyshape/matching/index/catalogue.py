@@ -8,12 +8,16 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from ..coding.frames import Coding
+from ..search.segment import KINDS, MOST_CODES
 from .blocks import Place
-from .shards import DamagedIndexError, Shard
+from .shards import Shard
 from .snapshot import Snapshot
+from .soundness import DamagedIndexError, are_counts, malformed_as, require
 
 FORMAT = 1
 APPLICATION_ID = 0x50534958  # "PSIX"
@@ -78,18 +82,20 @@ def _read_state(database: sqlite3.Connection, folder: Path) -> Snapshot:
     text, checksum = database.execute("SELECT json, checksum FROM state").fetchone() or (0, 0)
     if not isinstance(text, bytes) or zlib.crc32(text) != checksum:
         raise _damaged(folder, "it has been altered")
-    state = json.loads(text)
-    shards = tuple(
-        Shard(
-            folder / SEGMENTS / os.path.basename(name),
-            Place(*table),
-            *(first, last, images, codes),
-            tuple(map(tuple, kinds)),
-            tuple(removed),
-        )
-        for name, table, first, last, images, codes, kinds, removed in state["segments"]
-    )
-    return Snapshot(folder, Coding(**state["coding"]), shards)
+    with malformed_as(_damaged(folder, "it has been altered")):
+        state = json.loads(text)
+        shards = tuple(_shard(folder, *row) for row in state["segments"])
+        return Snapshot(folder, Coding(**state["coding"]), shards)
+
+
+def _shard(folder: Path, name: str, table: list[int], *rest: Any) -> Shard:
+    first, last, images, codes, pairs, removed = rest
+    kinds = tuple((kind, count) for kind, count in pairs)
+    require(are_counts(*table, first, last, images, codes, *removed, *chain(*kinds)))
+    require(all(kind < KINDS and count <= codes <= MOST_CODES for kind, count in kinds))
+    require(len(removed) <= images <= last - first + 1 and len(dict(kinds)) == len(kinds))
+    path = folder / SEGMENTS / os.path.basename(name)
+    return Shard(path, Place(*table), first, last, images, codes, kinds, tuple(removed))
 
 
 def write_state(database: sqlite3.Connection, coding: Coding, shards: Iterable[Shard]) -> None:

@@ -49,6 +49,7 @@ def merge(shards: Sequence[Shard]) -> Shard:
     frames, at = np.empty((total, 2, 3), np.float32), 0
     for shard in shards:
         file = open_shard(shard, keep=False)
+        file.confirm(shard)
         for slot in file.live_slots(shard.removed):
             part = slice(at, at := at + file.counts[slot])
             file.read_codes(slot, points[part], kinds[part])

@@ -25,9 +25,10 @@ from .adding import AddReport, add_images, named_images
 from .merging import SHARD_CODES
 from .result import SearchResult
 from .searching import Question, Search
-from .shards import DamagedIndexError, is_sound, open_shard
+from .shards import is_sound, open_shard
 from .sharing import query_of_scene
 from .snapshot import Snapshot
+from .soundness import DamagedIndexError
 from .writing import Writer, open_writer
 
 MOST_QUERIES_AT_ONCE = 32  # in flight on a cluster, each led by a thread of the client

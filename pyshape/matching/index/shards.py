@@ -6,7 +6,7 @@ No byte is used before its block has passed its checksum. The catalogue holds th
 import mmap
 import os
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
@@ -20,17 +20,14 @@ from ..instances.edges import EdgePoints
 from ..scene import Scene
 from ..search.segment import KINDS, Segment
 from ..search.trees import CodeTree
-from . import blocks
+from . import blocks, soundness
 from .blocks import Place
+from .soundness import DamagedIndexError, malformed_as, require
 
 SUFFIX = ".segment"
 MOST_OPEN = 128  # files; each map holds a descriptor, of which a process may have only 256
 EDGE_ARRAYS = "tiles", "ranks", "points"
 EDGE_FACTS = "height", "width", "pixel", "salient"
-
-
-class DamagedIndexError(ValueError):
-    """A file of an index is missing, truncated or altered."""
 
 
 @dataclass(frozen=True)
@@ -129,12 +126,12 @@ class ShardFile:
     """A mapped segment file. An image's slot is its place in it."""
 
     def __init__(self, path: Path, table: Place) -> None:
-        self._path, self._checked = path, set[int]()
+        self._path, self._checked = path, set[str | int]()
         with open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size != table.start + table.length:
                 raise _damaged(path, "has been truncated or extended")
             self._bytes = np.frombuffer(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ), np.uint8)
-        facts, arrays = blocks.unpack(self._block(table))
+        facts, arrays = blocks.unpack(self._block("table", table, soundness.check_table))
         self._codes_place, self._places = Place(*facts["codes"]), arrays["images"][:, 2:]
         self.serials, self.counts = arrays["images"][:, 0], arrays["images"][:, 1]
         self.starts = np.r_[0, np.cumsum(self.counts)]
@@ -142,16 +139,37 @@ class ShardFile:
         self._images: dict[int, StoredImage] = {}
         self._rows: tuple[Array, Array] | None = None
 
-    def _block(self, place: Place) -> Array:
+    def _block(self, name: str | int, place: Place, check: Callable[[Array], None]) -> Array:
         block = self._bytes[place.start : place.start + place.length]
-        if place.start not in self._checked:
-            if blocks.checksum(block) != place.checksum:
-                raise _damaged(self._path, "has been altered")
-            self._checked.add(place.start)
+        if name not in self._checked:
+            with malformed_as(_damaged(self._path, "has been altered")):
+                require(blocks.checksum(block) == place.checksum)
+                check(block)
+            self._checked.add(name)
         return block
 
+    def _codes_block(self) -> Array:
+        def check(block: Array) -> None:
+            extents = blocks.unpack(block)[1]["extents"]
+            soundness.check_codes(_trees_of(block), extents, self.starts[-1])
+
+        return self._block("codes", self._codes_place, check)
+
+    def confirm(self, shard: Shard) -> None:
+        """Refuse a file whose table is at odds with the catalogue."""
+        live = self.counts[self.live_slots(shard.removed)] if shard.removed else self.counts
+        own = self.serials[0], self.serials[-1], len(self.serials), len(live), live.sum()
+        codes = sum(count for _, count in shard.kinds)
+        if own != (shard.first, shard.last, shard.stored_images, shard.images, codes):
+            raise _damaged(self._path, "is not the file that the catalogue describes")
+
     def image_block(self, slot: int) -> Array:
-        return self._block(Place(*self._places[slot].tolist()))
+        def check(block: Array) -> None:
+            image = StoredImage.of_block(block)
+            require(isinstance(image.name, Path | str) and isinstance(image.digest, str))
+            soundness.check_image(image.shape, image.edges, image.frames, self.counts[slot])
+
+        return self._block(int(slot), Place(*self._places[slot].tolist()), check)
 
     def image(self, slot: int) -> StoredImage:
         if slot not in self._images:
@@ -166,14 +184,10 @@ class ShardFile:
 
     def extents(self) -> Array:
         """The size of each code's frame, in pixels."""
-        return blocks.unpack(self._block(self._codes_place))[1]["extents"]
+        return blocks.unpack(self._codes_block())[1]["extents"]
 
     def _trees(self) -> dict[int, CodeTree]:
-        facts, arrays = blocks.unpack(self._block(self._codes_place))
-        return {
-            kind: CodeTree(**{m.name: arrays[f"{kind}.{m.name}"] for m in fields(CodeTree)})
-            for kind in facts["kinds"]
-        }
+        return _trees_of(self._codes_block())
 
     def live(self, removed: tuple[int, ...]) -> tuple[Segment, Array | None]:
         """The codes as if the removed images had never been added, and where the file has them."""
@@ -206,6 +220,14 @@ class ShardFile:
         return Scene(Codes(points, image.frames, kinds), image.edges, image.shape, count)
 
 
+def _trees_of(block: Array) -> dict[int, CodeTree]:
+    facts, arrays = blocks.unpack(block)
+    return {
+        kind: CodeTree(**{m.name: arrays[f"{kind}.{m.name}"] for m in fields(CodeTree)})
+        for kind in facts["kinds"]
+    }
+
+
 def _only(tree: CodeTree, kept: Array) -> CodeTree:
     """The tree with only the kept codes, renumbered. A row may be left to stand for none."""
     stays = kept[tree.ids]
@@ -236,9 +258,10 @@ def close_shards() -> None:
 
 
 def is_sound(shard: Shard) -> bool:
-    """Whether every byte of the file passes its checksum."""
+    """Whether every byte of the file passes its checks."""
     try:
         file = open_shard(shard, keep=False)
+        file.confirm(shard)
         file.extents()
         for slot in range(shard.stored_images):
             file.image_block(slot)

@@ -71,7 +71,9 @@ def _call(function: Callable[[Shard, Any], Any], task: tuple[Shard, Any]) -> Any
 
 
 def _answer(shard: Shard, request: Request) -> Array:
-    return request(open_shard(shard).live(shard.removed)[0])
+    file = open_shard(shard)
+    file.confirm(shard)
+    return request(file.live(shard.removed)[0])
 
 
 def _locate(shard: Shard, codes: Array) -> Array:

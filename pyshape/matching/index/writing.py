@@ -18,8 +18,9 @@ from ...base.parallel import Pool
 from ..coding.frames import Coding
 from . import catalogue
 from .merging import merge, plan
-from .shards import SUFFIX, DamagedIndexError, Shard, close_shards, counted_kinds
+from .shards import SUFFIX, Shard, close_shards, counted_kinds
 from .snapshot import Snapshot
+from .soundness import DamagedIndexError, malformed_as, require
 
 COMMIT_SECONDS = 0.5  # the most finished work that a kill may cost
 GRACE_SECONDS = 20  # for searches that began before a file was merged away
@@ -90,9 +91,13 @@ class Writer:
         (kinds,) = self.database.execute(query, [serial]).fetchone()
         self.database.execute("DELETE FROM images WHERE serial = ?", [serial])
         at = bisect_left(self.shards, serial, key=lambda shard: shard.last)
-        shard, sizes = self.shards[at], self.shards[at].sizes()
-        for kind, count in json.loads(kinds):
-            sizes[kind] -= count
+        with malformed_as(
+            DamagedIndexError(f"the index is damaged: a row in {self.folder.parent}")
+        ):
+            shard, sizes = self.shards[at], self.shards[at].sizes()
+            for kind, count in json.loads(kinds):
+                sizes[kind] -= count
+            require(shard.first <= serial and serial not in shard.removed and sizes.min() >= 0)
         removed = (*shard.removed, serial)
         self.shards[at] = replace(shard, kinds=counted_kinds(sizes), removed=removed)
 
