@@ -87,10 +87,7 @@ class StoredImage:
     def of_block(cls, block: Array) -> "StoredImage":
         facts, arrays = blocks.unpack(block)
         edges = tuple(
-            EdgePoints(
-                *(arrays[f"{number}.{name}"] for name in EDGE_ARRAYS),
-                *level,
-            )
+            EdgePoints(*[arrays[f"{number}.{name}"] for name in EDGE_ARRAYS] + level)
             for number, level in enumerate(facts["levels"])
         )
         name = Path(facts["name"]) if facts["is_path"] else facts["name"]
