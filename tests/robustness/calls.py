@@ -3,7 +3,7 @@
 `fit` is left out: it takes a second, and runs the kernels of `predict` and `NeighbourIndex`.
 """
 
-import functools
+import tempfile
 
 import numpy as np
 
@@ -18,7 +18,7 @@ def poses(result):
     return [instance.transform for instance in result.instances]
 
 
-def prepare_calls():
+def prepare_calls(folder):
     """Functions by name. Each takes `workers`, and returns arrays."""
     rng = np.random.default_rng(0)
     outline = inputs.blob(rng, 60)
@@ -29,6 +29,13 @@ def prepare_calls():
     rows, points = rng.random((700, 20), np.float32), rng.normal(size=(2, 1500, 2))
     database, code_index = ps.NeighbourIndex(rows, np.arange(700) % 3), ps.CodeIndex(codes)
     detector, images = small_detector(), training_scenes().images[:1]
+    (index := ps.ShapeIndex(folder / "index")).add({"query": query, "scene": scene})
+
+    def add(workers):
+        with tempfile.TemporaryDirectory(dir=folder) as own:
+            ps.ShapeIndex(own).add({"a": query, "b": query.T}, workers=workers)
+            return ps.ShapeIndex(own).info()["codes"]
+
     return {
         "resample": lambda _: curves.resample(50).points,
         "hausdorff": lambda _: ps.hausdorff(*points, percentile=90),
@@ -47,12 +54,9 @@ def prepare_calls():
         "shared CodeIndex": lambda workers: code_index.search(codes[:9], 1, workers=workers).query,
         "match": lambda workers: poses(ps.match(query, scene, workers=workers)),
         "match an outline": lambda workers: poses(ps.match(drawn, scene, workers=workers)),
+        "add": add,
+        "shared ShapeIndex": lambda workers: poses(index.search(query, workers=workers)),
         "edge_map": lambda workers: ps.edge_map(scene, workers=workers),
         "link_edges": lambda _: ps.link_edges(scene).points,
         "shared FragmentDetector": lambda _: detector.predict(images, fppi=None)[0].scores,
     }
-
-
-@functools.cache
-def expected_results():
-    return {name: call(1) for name, call in prepare_calls().items()}

@@ -14,8 +14,8 @@ from .calls import prepare_calls
 TRIES = 25  # allocations failed in each call, spread over all that it makes
 
 
-def main(tries=TRIES):
-    calls, malloc = prepare_calls(), ctypes.CDLL(None)
+def main(folder, tries=TRIES):
+    calls, malloc = prepare_calls(Path(folder)), ctypes.CDLL(None)
     held, countdown = (ctypes.c_long.in_dll(malloc, name) for name in ("held", "countdown"))
     expected = {name: call(1) for name, call in calls.items()}  # loads all extensions
     for line in Path("/proc/self/maps").read_text().splitlines():

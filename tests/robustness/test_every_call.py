@@ -18,19 +18,19 @@ import pytest
 import pyshape as ps
 from pyshape.base.parallel import parallel_map
 
-from .calls import expected_results, prepare_calls
+from .calls import prepare_calls
 
 FOLDER = Path(__file__).parent
 
 
 @pytest.fixture(scope="module")
-def calls():
-    return prepare_calls()
+def calls(tmp_path_factory):
+    return prepare_calls(tmp_path_factory.mktemp("calls"))
 
 
-def assert_usual_results(calls, workers):
-    for name, call in calls.items():
-        np.testing.assert_equal(call(workers), expected_results()[name], name)
+@pytest.fixture(scope="module")
+def expected(calls):
+    return {name: call(1) for name, call in calls.items()}
 
 
 @pytest.mark.unsanitized
@@ -44,7 +44,7 @@ def test_a_failed_allocation_is_a_memory_error_and_leaks_nothing(tmp_path):
     # The repository comes last on the path, so that its sources hide no installed pyshape.
     script = (
         f"import sys; sys.path.append({str(FOLDER.parents[1])!r});"
-        "from tests.robustness.fail_allocations import main; main()"
+        f"from tests.robustness.fail_allocations import main; main({str(tmp_path)!r})"
     )
     environment = os.environ | {"LD_PRELOAD": str(library)}
     failures = subprocess.check_output([sys.executable, "-P", "-c", script], env=environment)
@@ -69,8 +69,8 @@ def test_ctrl_c_stops_the_threads_too(inner_workers):
     assert isinstance(outcome.exception(600), KeyboardInterrupt)
 
 
-def test_many_threads_at_once_get_the_usual_results():
-    expected, fresh = expected_results(), prepare_calls()  # with lazy parts yet to be built
+def test_many_threads_at_once_get_the_usual_results(expected, tmp_path):
+    fresh = prepare_calls(tmp_path)  # with lazy parts yet to be built
     with ThreadPoolExecutor(6) as pool:
         for name, call in fresh.items():
             for result in pool.map(call, [1, 2, 1, 3, 1, 1]):
@@ -78,11 +78,12 @@ def test_many_threads_at_once_get_the_usual_results():
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
-def test_a_forked_child_gets_the_usual_results(calls):
-    assert_usual_results(calls, 2)
-    child = multiprocessing.get_context("fork").Process(
-        target=assert_usual_results, args=(calls, 2), daemon=True
-    )
+def test_a_forked_child_gets_the_usual_results(calls, expected):
+    def compare():
+        np.testing.assert_equal({name: call(2) for name, call in calls.items()}, expected)
+
+    compare()
+    child = multiprocessing.get_context("fork").Process(target=compare, daemon=True)
     child.start()
     child.join(600)
     assert child.exitcode == 0
