@@ -1,5 +1,6 @@
 """A shape, prepared to be searched for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -15,6 +16,7 @@ from ..base.outlines import is_outline_file, read_outlines
 from .codes import Codes
 from .coding.encoding import boundaries, in_pixels
 from .coding.frames import Coding
+from .filling import filled
 from .instances.edges import EdgePoints, Landmarks, edges_of_level, edges_of_outlines, landmarks_of
 from .pyramid import pyramid, to_image
 from .regions import Region, cropped, cut_to_mask, mask_of_level, mask_of_region, with_ground
@@ -99,7 +101,7 @@ def prepare_query(query: QueryLike, coding: Coding, mirror: bool, name: str = "q
     if isinstance(query, Curves):
         curves, to_work = in_pixels(query)
         codes = coding.query_codes(curves, ARC_BUDGET, mirror)
-        edges = edges_of_outlines(curves) if len(codes) else ()
+        edges = _edges_of_curves(curves) if len(codes) else ()
         return Query(codes, tuple(map(landmarks_of, edges)), curves, to_work, query)
 
     region = query if isinstance(query, Region) else Region(query)
@@ -118,6 +120,11 @@ def prepare_query(query: QueryLike, coding: Coding, mirror: bool, name: str = "q
         pixels, inside, shift = cropped(pixels, inside)
     to_work = np.array([[1.0, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]])
     return Query(*_from_pixels(pixels, inside, coding, mirror), to_work, given)
+
+
+def _edges_of_curves(curves: Curves) -> Iterable[EdgePoints]:
+    solid = filled(curves)
+    return edges_of_outlines(curves) if solid is None else map(edges_of_level, pyramid(solid))
 
 
 def _from_pixels(

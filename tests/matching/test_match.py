@@ -11,7 +11,7 @@ import pyshape as ps
 from pyshape._native import core
 from pyshape.matching.regions import mask_of_region
 
-from .scenery import SHAPES, Logo, pose, project
+from .scenery import SHAPES, Logo, cover, pose, project
 
 BLOB = Logo("blob")
 PHOTO = data.camera()[100:460, :480] / 255
@@ -174,6 +174,7 @@ QUERIES = {
     "poor JPEG": lambda rng: saved(Image.fromarray(as_bytes(BLOB.image)), "JPEG", quality=25),
     "outline": lambda rng: ps.Curves.from_list([BLOB.outline], closed=True),
     "outline, the other way round": lambda rng: ps.Curves.from_list([BLOB.outline[::-1]], True),
+    "doubled outline": lambda rng: ps.Curves.from_list([BLOB.outline] * 2, closed=True),
     "open outline": lambda rng: ps.Curves.from_list([BLOB.outline[:300]]),
 }
 
@@ -420,3 +421,13 @@ def test_small_parts_in_even_rows_are_all_found():
 def test_a_result_shows_itself_in_one_line():
     text = repr(ps.match(PHOTO[20:180, 40:200], PHOTO))
     assert "<Instance: log10 NFA -" in text and "rigid" in text and "\n" not in text
+
+
+def test_an_outline_with_a_hole_is_as_good_a_query_as_its_picture():
+    outer, hole = Logo("bracket").outline, 0.2 * (BLOB.outline - 92) + [70, 70]
+    picture = cover([outer], BLOB.image.shape) - cover([hole], BLOB.image.shape)
+    truth = BLOB.at(240, 180, angle=20, scale=0.6)
+    ink = cover([project(truth, outer)], PLAIN.shape) - cover([project(truth, hole)], PLAIN.shape)
+    drawn = only(ps.match(ps.Curves.from_list([outer, hole], closed=True), ink))
+    assert drawn.seen > 0.95 and BLOB.error(drawn.transform, truth) < 0.1
+    assert drawn.log10_nfa < 0.7 * only(ps.match(picture, ink)).log10_nfa

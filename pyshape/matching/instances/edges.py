@@ -62,13 +62,18 @@ def edges_of_outlines(curves: Curves) -> Iterator[EdgePoints]:
     """
     if not len(curves.points):
         return
-    # The margin that the curves leave above and to the left is repeated on the other sides.
-    size, pixel = (curves.points.max(axis=0) + curves.points.min(axis=0).clip(0)).clip(0), 1
-    while pixel == 1 or size.max() / pixel >= LONGER_SIDE:
+    pixel = 1
+    while pixel == 1 or max(canvas_size(curves, 1)) / pixel >= LONGER_SIDE:
         drawn = curves.transform(np.linalg.inv(to_image(pixel))).resample(spacing=DRAWING_STEP)
-        width, height = (size // pixel + 4).astype(int).tolist()
+        width, height = canvas_size(curves, pixel)
         yield _packed(native.ridges(drawn, height, width), RIDGE_FOOT, pixel, 0)
         pixel *= 2
+
+
+def canvas_size(curves: Curves, pixel: int) -> list[int]:
+    """A level's width and height: the curves' margin above and to the left is repeated."""
+    size = (curves.points.max(axis=0) + curves.points.min(axis=0).clip(0)).clip(0)
+    return (size // pixel + 4).astype(int).tolist()
 
 
 def _packed(gradient: Array, least: float, pixel: float, salient: int) -> EdgePoints:

@@ -9,6 +9,7 @@ from ...base.arguments import Array
 from .options import MODELS
 
 FIRST_NOISE = 0.5  # pixels: the error of an edge's position, before it has been measured
+ROUGH_NOISE = 1.0  # pixels: reaches the edges from a pose that has just lost parameters
 LEAST_NOISE = 0.15  # pixels: what the pixel grid leaves in the cleanest image
 NOISE_MARGIN = 2  # over the inliers' deviation, so that both sides of a thin line pull
 PRICE_OF_FREEDOM = 20  # in variances, for each parameter that a model adds
@@ -49,7 +50,9 @@ def polish(pair: Pair, hypothesis: Array, model: str | None) -> Array:
         return best
     independent = min(max(best["points"].item(), freedom), MOST_INDEPENDENT)
     for simpler in (MODELS["affine"], MODELS["similarity"], MODELS["rigid"]):
-        fitted, still_inliers, _, worse = pair.refine(best, simpler, noise)
+        # A triangle or an ellipse leaves the richer model free to drift, far from the simpler one.
+        rough, *_ = pair.refine(best, simpler, ROUGH_NOISE)
+        fitted, still_inliers, _, worse = pair.refine(rough, simpler, noise)
         price = PRICE_OF_FREEDOM * (freedom - simpler) * variance / independent
         if still_inliers < inliers / 2 or worse - misfit > inliers * max(price, NEGLIGIBLE**2):
             break
