@@ -100,7 +100,7 @@ def _over_ground(ink: Array, alpha: Array) -> Array:
         black, white = min(float(visible.min()), 0), max(float(visible.max()), full)
     ground, far, gain = _choose_ground(grey(ink[_rim(alpha > full / 2)][None]), black, white)
     result = np.empty(ink.shape, ink.dtype)
-    for rows in _strips(len(ink), ink[0].size):
+    for rows in strips(len(ink), ink[0].size):
         cover = alpha[rows].clip(0).astype(np.result_type(ink, np.float32)) / full
         cover = cover if ink.ndim == 2 else cover[..., None]
         mixed = ground + cover * (ink[rows].astype(cover.dtype) * gain + far * (1 - gain) - ground)
@@ -131,7 +131,7 @@ def grey(pixels: Array) -> Array:
     if pixels.ndim == 2:
         return pixels
     result = np.empty(pixels.shape[:2], np.result_type(pixels, np.float32))
-    for rows in _strips(len(pixels), pixels[0].size):
+    for rows in strips(len(pixels), pixels[0].size):
         red, green, blue = (pixels[rows, :, channel].astype(result.dtype) for channel in range(3))
         # In this form, grey that was saved as RGB keeps its exact values.
         result[rows] = green + LUMA[0] * (red - green) + LUMA[2] * (blue - green)
@@ -151,7 +151,7 @@ def unit_pixels(pixels: Array, shape: tuple[int, int] | None = None) -> Array:
         pixels = _resample(pixels, shape, exact)
     result = np.zeros(pixels.shape, np.float32)
     if half_range := high / 2 - low / 2:  # halves cannot overflow
-        for rows in _strips(len(pixels), pixels[0].size):
+        for rows in strips(len(pixels), pixels[0].size):
             result[rows] = (np.multiply(pixels[rows], 0.5, dtype=exact) - low / 2) / half_range
     return result.clip(0, 1, out=result)
 
@@ -173,7 +173,7 @@ def _resample(pixels: Array, shape: tuple[int, int], dtype: type) -> Array:
     down, across = _triangles(len(pixels), shape[0]), _triangles(pixels.shape[1], shape[1])
     planes = pixels.reshape(*pixels.shape[:2], -1)
     result: Array = np.empty((*shape, planes.shape[2]), dtype)
-    for rows in _strips(shape[0], pixels.size // shape[0] // 4):
+    for rows in strips(shape[0], pixels.size // shape[0] // 4):
         weights = down[rows]
         used = slice(weights.indices.min(), weights.indices.max() + 1)
         strip = weights[:, used] @ planes[used].astype(np.float64).reshape(-1, planes[0].size)
@@ -196,6 +196,7 @@ def _triangles(before: int, after: int) -> Any:
     return csr_array((weights[used], (used.nonzero()[0], taps[used])), shape=(after, before))
 
 
-def _strips(height: int, row_values: int) -> list[slice]:
+def strips(height: int, row_values: int) -> list[slice]:
+    """Runs of rows that keep temporary arrays small, and let Ctrl-C in between them."""
     step = max(1, STRIP_VALUES // max(row_values, 1))
     return [slice(start, start + step) for start in range(0, height, step)]

@@ -5,7 +5,7 @@ import numpy as np
 from .._native import linking as native
 from ..base.arguments import Array, positive_number
 from ..base.curves import Curves
-from ..base.images import ImageLike, grey, read_image
+from ..base.images import ImageLike, grey, read_image, strips
 
 LEVELS = 255  # strengths are kept as bytes, with 0 for no edge
 ROUNDING = 1e-3  # how far resizing or arithmetic may have pushed a strength out of [0, 1]
@@ -39,18 +39,23 @@ def link_edges(edge_map: ImageLike, threshold: float = 0.1) -> Curves:
     """
     if positive_number("threshold", threshold) > 1:
         raise ValueError(f"threshold is {threshold}; expected a strength of at most 1")
-    strengths = edge_strengths(read_image(edge_map, "edge_map"), "edge_map")
-    return link_levels(to_levels(strengths).clip(1) * (strengths >= threshold), 1)
+    levels = levels_of_map(read_image(edge_map, "edge_map"), "edge_map", threshold)
+    return Curves.trusted(*native.link(levels))
 
 
-def edge_strengths(pixels: Array, name: str) -> Array:
-    """A caller's edge map as (h, w) float32 in [0, 1]."""
+def levels_of_map(pixels: Array, name: str, threshold: float = 0) -> Array:
+    """A caller's edge map as (h, w) bytes. Given a threshold, 0 stands for those below it alone."""
     full = np.iinfo(pixels.dtype).max if pixels.dtype.kind in "iu" else 1
     values = grey(pixels)
     low, high = float(values.min()), float(values.max())
     if low < -ROUNDING * full or high > (1 + ROUNDING) * full:
         raise ValueError(f"{name} runs from {low:g} to {high:g}; expected strengths in [0, {full}]")
-    return (values.astype(np.float32) / np.float32(full)).clip(0, 1)
+    levels = np.empty(values.shape, np.uint8)
+    for rows in strips(*values.shape):
+        strengths = (values[rows].astype(np.float32) / np.float32(full)).clip(0, 1)
+        part = to_levels(strengths)
+        levels[rows] = part.clip(1) * (strengths >= threshold) if threshold else part
+    return levels
 
 
 def to_levels(strengths: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from ..base.arguments import Array
 from ..base.curves import Curves
 from ..base.images import ImageLike, read_image, unit_pixels
-from .chains import LEVELS, edge_strengths, link_levels, to_levels
+from .chains import LEVELS, levels_of_map, link_levels, to_levels
 from .edges.boundaries import boundary_strength
 from .edges.network import shipped_network
 from .fragments import Fragments, find_fragments
@@ -67,13 +67,13 @@ class Source(NamedTuple):
             strengths = boundary_strength(unit_pixels(pixels, shape), shipped_network())
             return to_levels(strengths), (height, width)
         name = _name(self.edges, f"edges[{self.number}]")
-        strengths = edge_strengths(read_image(self.edges, name), name)
-        if strengths.shape != (height, width):
+        levels = levels_of_map(read_image(self.edges, name), name)
+        if levels.shape != (height, width):
             raise ValueError(
-                f"{name} has {strengths.shape[1]} x {len(strengths)} pixels; "
+                f"{name} has {levels.shape[1]} x {len(levels)} pixels; "
                 f"expected {width} x {height}, as {self.name} has"
             )
-        return _resize_edges(to_levels(strengths), shape), (height, width)
+        return _resize_edges(levels, shape), (height, width)
 
 
 def _name(image: object, otherwise: str) -> str:
