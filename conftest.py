@@ -1,8 +1,10 @@
-"""Lets `python -m pytest` test the installed package where this folder's copy is not built."""
+"""Keeps this folder's source, unless it is built in place, from hiding the installed package."""
 
+import os
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 if not any(ROOT.glob("pyshape/_native/*.so")):
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT]
+    os.environ["PYTHONSAFEPATH"] = "1"  # the same for the Pythons that tests start
