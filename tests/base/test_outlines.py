@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pyshape import read_outlines
-from pyshape.base import outlines
+from pyshape.base import limits
 from pyshape.base.outlines import is_outline_file
 
 SQUARE = [[0, 0], [10, 0], [10, 10], [0, 10]]
@@ -191,7 +191,7 @@ def test_bad_tables(table, text, cause):
 
 
 def test_the_limit_on_points(table, monkeypatch):
-    monkeypatch.setattr(outlines, "MAX_OUTLINE_POINTS", 4)
+    monkeypatch.setattr(limits, "MAX_OUTLINE_POINTS", 4)
     assert len(table("0,0\n1,0\n1,1\n0,1\n").points) == 4
     with pytest.raises(ValueError, match="limit of 4"):
         table("0,0\n1,0\n1,1\n0,1\n0,2\n")
