@@ -19,9 +19,8 @@ if sysconfig.get_platform().endswith("x86_64"):
     ]
 SHARED_MODULE = "pyshape._native._memoryviews"  # Cython's support code, compiled once
 
-# Python's own -fwrapv would hide signed overflow.
 SANITIZE = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-SANITIZE += ["-fno-wrapv", "-O1", "-g1"]
+SANITIZE += ["-fno-wrapv", "-O1", "-g1"]  # Python's own -fwrapv would hide signed overflow
 # Most tests run on a wide target, which is four times faster without these checks. The baseline,
 # compiled from the same source, keeps them.
 SANITIZE_WIDE = ["-O3", "-fno-sanitize=null,object-size,pointer-overflow"]
@@ -43,14 +42,13 @@ class BuildForEachTarget(build_ext):
         extension.sources = [source for source in extension.sources if source not in core]
         extension.depends += core
         for target, target_flags in TARGET_FLAGS.items():
+            sanitize = SANITIZE if target == "baseline" else SANITIZE + SANITIZE_WIDE
             extension.extra_objects += self.compiler.compile(
                 [source for source in core if target == "baseline" or source.endswith(".simd.c")],
                 output_dir=str(Path(self.build_temp, extension.name, target)),
                 macros=[("PS_TARGET", target)],
                 include_dirs=extension.include_dirs,
-                extra_postargs=flags
-                + SANITIZE
-                + (target_flags + SANITIZE_WIDE if target_flags else []),
+                extra_postargs=flags + target_flags + sanitize,
             )
         super().build_extension(extension)
 
