@@ -1,11 +1,11 @@
 """Fuzzes the C core and the file readers through the public interface.
 
-    python -m tests.fuzz                            # each target for ten minutes
-    python -m tests.fuzz match --first 71 --count 1  # replays one case
+    .ci/sanitize fuzz                             # each target for ten minutes
+    .ci/sanitize fuzz match --first 71 --count 1  # replays one case
 
 A case is made from its target's name and its number alone. It fails if it crashes, hangs, warns
-or raises anything but a refusal. Run it on a sanitizer build, in the environment that
-.ci/sanitize sets. Once a failure is fixed, keep its input in test_findings.py.
+or raises anything but a refusal. Once a failure is fixed, keep its input in test_findings.py.
+`python -m tests.fuzz` runs the same cases faster, without AddressSanitizer and UBSan.
 """
 
 import faulthandler
@@ -46,7 +46,7 @@ def fuzz(name, first, count, seconds):
         process.join()
         if process.exitcode == 0:
             break
-        click.echo(f"FAILED: python -m tests.fuzz {name} --first {case.value} --count 1")
+        click.echo(f"FAILED: .ci/sanitize fuzz {name} --first {case.value} --count 1")
         case.value, failures = case.value + 1, failures + 1
     click.echo(
         f"{name}: {case.value - first} cases, {finished.value} not refused, {failures} failed; "

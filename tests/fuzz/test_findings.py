@@ -1,0 +1,40 @@
+"""Inputs of the kinds that once failed under the fuzzer."""
+
+import numpy as np
+import pytest
+
+import pyshape as ps
+from pyshape.matching.index import blocks
+
+from .readers import small_index
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("0.ranks", lambda ranks: ranks + np.uint32(2**31)),
+        ("0.tiles", lambda tiles: tiles[:1]),
+        ("0.tiles", lambda tiles: ~tiles),
+        ("1.points", lambda points: points[:1]),
+        ("1.points", np.zeros_like),
+        ("frames", lambda frames: frames[:1]),
+        ("frames", lambda frames: frames * np.nan),
+        ("0.ids", lambda ids: ids + 1335),
+        ("0.ids", lambda ids: ~ids),
+        ("0.starts", lambda starts: np.r_[starts[-2::-1], starts[-1:]]),
+        ("extents", lambda extents: -extents),
+        ("images", lambda images: images * [1, 0, 1, 1, 1]),
+    ],
+)
+def test_an_index_with_right_checksums_and_wrong_values_is_damaged(
+    name, change, tmp_path, monkeypatch
+):
+    def pack_wrongly(facts, arrays):
+        return pack(facts, {key: change(a) if key == name else a for key, a in arrays.items()})
+
+    picture, index, pack = small_index()[0], ps.ShapeIndex(tmp_path), blocks.pack
+    monkeypatch.setattr(blocks, "pack", pack_wrongly)
+    index.add({"picture": picture})
+    with pytest.raises(ps.DamagedIndexError):
+        index.search(picture)
+    assert len(index.check()) == index.repair() == 1
