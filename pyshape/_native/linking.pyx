@@ -1,4 +1,4 @@
-# distutils: sources = csrc/detection/thinning.c csrc/detection/tracing.c csrc/detection/joining.c
+# distutils: sources = csrc/detection/chains/thinning.c csrc/detection/chains/tracing.c csrc/detection/chains/joining.c
 """Edge linking."""
 
 from libc.stdint cimport int64_t, uint8_t
@@ -8,7 +8,7 @@ from pyshape._native.core cimport (
 )
 
 
-cdef extern from "detection/linking.h" nogil:
+cdef extern from "detection/chains/linking.h" nogil:
     ps_status ps_trace_edges(const uint8_t *, int64_t, int64_t, ps_curve_list *, ps_cancelled)
     ps_status ps_join_pieces(const ps_curve_list *, int64_t, int64_t, ps_curve_list *, ps_cancelled)
 

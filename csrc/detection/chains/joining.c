@@ -3,7 +3,7 @@
  * Piece i has the ends 2i (its first point) and 2i + 1. A link costs its turning, in about radians,
  * plus a price per pixel of gap. Ends are hashed in a grid and links sorted by counting, so the
  * time is linear. */
-#include "detection/linking.h"
+#include "detection/chains/linking.h"
 
 enum {
     WIDEST_GAP = 10,  /* pixels */

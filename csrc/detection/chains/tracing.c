@@ -1,6 +1,6 @@
 /* Thins an edge map and clears its junctions, which leaves simple paths and loops to follow. */
-#include "detection/linking.h"
-#include "detection/thinning.h"
+#include "detection/chains/linking.h"
+#include "detection/chains/thinning.h"
 
 enum { SHORTEST_PIECE = 3 }; /* pixels; less has no direction, and is mostly a spur */
 

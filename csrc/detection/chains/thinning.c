@@ -1,6 +1,6 @@
 /* Peels edges from the outside, weakest pixel first, and never cuts or shortens a line. So a
  * blurred edge ends up on its ridge and a flat one on its middle, in linear time. */
-#include "detection/thinning.h"
+#include "detection/chains/thinning.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
