@@ -12,7 +12,7 @@ from pyshape._native.core cimport (
 
 
 cdef extern from "matching/search/features.h" nogil:
-    enum: PS_SIGNATURE, PS_PIECE_KEY, PS_GRID
+    enum: PS_CODE_POINTS, PS_PIECES, PS_PIECE_STEPS, PS_ENDS, PS_SIGNATURE, PS_PIECE_KEY, PS_GRID
     ctypedef struct ps_code_points:
         const void *coordinates
         bint on_grid
@@ -119,7 +119,7 @@ cdef ps_code_tree view_code_tree(tree) except *:
 
 
 def features(points):
-    result = np.empty((len(points), 51, 2), np.float32)
+    result = np.empty((len(points), PS_PIECES * (PS_PIECE_STEPS + 1) + PS_ENDS, 2), np.float32)
     cdef ps_code_points codes = view_points(points)
     cdef void *out = address(result)
     with nogil:
@@ -128,7 +128,7 @@ def features(points):
 
 
 def distances(const float[:, ::1] query_features, points):
-    result = np.empty((len(points), 6), np.float32)
+    result = np.empty((len(points), PS_PIECES + 1), np.float32)
     cdef ps_code_points codes = view_points(points)
     cdef void *out = address(result)
     with nogil:
@@ -168,7 +168,7 @@ def find_originals(const float[:, :, ::1] points):
 
 def pack_on_grid(const float[:, :, ::1] points, const int32_t[::1] rows):
     """`points[rows]` as int16, or None if they do not lie on the grid."""
-    result = np.empty((rows.shape[0], 41, 2), np.int16)
+    result = np.empty((rows.shape[0], PS_CODE_POINTS, 2), np.int16)
     cdef int16_t *out = <int16_t *>address(result)
     cdef bint packed
     with nogil:

@@ -2,7 +2,7 @@
 #include "matching/coding/codes.h"
 
 /* Codes lie on a grid that 16-bit integers hold without loss, which halves a stored index. */
-static const double GRID = 4096, LARGEST_COORDINATE = 32767 / 4096.0;
+static const double GRID = PS_GRID, LARGEST_COORDINATE = (double)INT16_MAX / PS_GRID;
 static const double LARGEST_FRAME_ENTRY = 1e30; /* fits a float */
 
 ps_status ps_cut_piece(ps_polyline path, double from, double to, ps_point_list *piece)

@@ -6,8 +6,7 @@
 
 #include "base/pacer.h"
 #include "base/polyline.h"
-
-enum { PS_CODE_POINTS = 41 };
+#include "matching/code_layout.h"
 
 /* The frame's point (u, v) is origin + u * x_axis + v * y_axis in the image. */
 typedef struct {

@@ -12,7 +12,7 @@ enum {
 static uint64_t hash_code(const ps_code_coordinates code)
 {
     uint64_t hash = 0;
-    for (int i = 0; i < PS_POINTS_A_CODE; i++) {
+    for (int i = 0; i < PS_CODE_POINTS; i++) {
         uint64_t point;
         memcpy(&point, code + 2 * i, sizeof point);
         point = (point + (uint64_t)i) * 0x9e3779b97f4a7c15u;
@@ -51,9 +51,9 @@ bool ps_pack_on_grid(const ps_code_coordinates *codes, const int32_t *rows, int6
 {
     /* Adding this leaves a small multiple of 1 / PS_GRID in the low bits of the sum. */
     const float shift = 1.5f * (1 << 23) / PS_GRID;
-    for (int64_t i = 0; i < count; i++, packed += 2 * PS_POINTS_A_CODE) {
+    for (int64_t i = 0; i < count; i++, packed += 2 * PS_CODE_POINTS) {
         int lossy = 0;
-        for (int j = 0; j < 2 * PS_POINTS_A_CODE; j++) {
+        for (int j = 0; j < 2 * PS_CODE_POINTS; j++) {
             float value = codes[rows[i]][j], sum = value + shift;
             int32_t bits;
             memcpy(&bits, &sum, sizeof bits);

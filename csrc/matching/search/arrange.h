@@ -5,7 +5,7 @@
 #include "base/status.h"
 #include "matching/search/features.h"
 
-typedef float ps_code_coordinates[2 * PS_POINTS_A_CODE];
+typedef float ps_code_coordinates[2 * PS_CODE_POINTS];
 
 /* originals[i] is the first code that has the same bytes as code i. */
 ps_status ps_find_originals(const ps_code_coordinates *codes, int32_t count, int32_t *originals,

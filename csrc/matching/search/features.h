@@ -9,13 +9,12 @@
 #include <stdint.h>
 
 #include "base/target.h"
+#include "matching/code_layout.h"
 
 enum {
     PS_PIECES = 5,
-    PS_PIECE_STEPS = 8,
+    PS_PIECE_STEPS = (PS_CODE_POINTS - 1) / PS_PIECES,
     PS_ENDS = PS_PIECES + 1,
-    PS_POINTS_A_CODE = PS_PIECES * PS_PIECE_STEPS + 1,
-    PS_GRID = 4096, /* int16 coordinates are in units of 1 / PS_GRID */
     PS_PIECE_KEY = 2 * PS_PIECE_STEPS,
     PS_ENDS_SIGNATURE = 32,
     PS_SIGNATURE = PS_ENDS_SIGNATURE + 16,

@@ -38,7 +38,7 @@ PS_INLINE size_t point_bytes(bool on_grid)
 PS_INLINE const char *code_at(ps_code_points codes, uint64_t row)
 {
     if (row >= (uint64_t)codes.count) row = (uint64_t)codes.count - 1;
-    return (const char *)codes.coordinates + row * PS_POINTS_A_CODE * point_bytes(codes.on_grid);
+    return (const char *)codes.coordinates + row * PS_CODE_POINTS * point_bytes(codes.on_grid);
 }
 
 PS_INLINE code_lanes lanes_from(ps_code_points codes, int64_t first_row)

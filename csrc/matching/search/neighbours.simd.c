@@ -234,7 +234,7 @@ PS_INLINE ps_status empty_list(walk *w, int gap, int level)
         if (level == CODE) {
             ps_code_points codes = w->tree->codes;
             prefetch(code_at(codes, (uint64_t)taken.item),
-                     PS_POINTS_A_CODE * point_bytes(codes.on_grid));
+                     PS_CODE_POINTS * point_bytes(codes.on_grid));
             w->for_ends.rows[w->for_ends.count] = taken.item;
             if (++w->for_ends.count == PS_F32_LANES) measure_ends(w);
         } else {
