@@ -7,7 +7,7 @@ import mmap
 import os
 import secrets
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -98,17 +98,12 @@ def write_shard(folder: Path, images: Iterable[tuple[int, int, Array]], codes: C
     """Write a new file, of each image's serial, number of codes and block, and all their codes."""
     path = folder / f"{secrets.token_hex(16)}{SUFFIX}"
     segment = Segment.build(codes)
-    trees = {
-        f"{kind}.{member.name}": getattr(tree, member.name)
-        for kind, tree in segment.code_trees.items()
-        for member in fields(CodeTree)
-    }
     extents = np.sqrt(abs(np.linalg.det(codes.frames[:, :, :2]))).astype(np.float16)
     try:
         with open(path, "xb") as file:
             rows = [(serial, count, *blocks.append(file, block)) for serial, count, block in images]
             facts = {"kinds": list(segment.code_trees)}
-            place = blocks.append(file, blocks.pack(facts, trees | {"extents": extents}))
+            place = blocks.append(file, blocks.pack(facts, segment.arrays() | {"extents": extents}))
             table = blocks.append(file, blocks.pack({"codes": place}, {"images": np.array(rows)}))
             file.flush()
             os.fsync(file.fileno())
@@ -219,10 +214,7 @@ class ShardFile:
 
 def _trees_of(block: Array) -> dict[int, CodeTree]:
     facts, arrays = blocks.unpack(block)
-    return {
-        kind: CodeTree(**{m.name: arrays[f"{kind}.{m.name}"] for m in fields(CodeTree)})
-        for kind in facts["kinds"]
-    }
+    return Segment.from_arrays(arrays, facts["kinds"]).code_trees
 
 
 def _only(tree: CodeTree, kept: Array) -> CodeTree:

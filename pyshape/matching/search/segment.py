@@ -1,13 +1,13 @@
 """A segment: one immutable set of codes with its search structures, as flat arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Self
 
 import numpy as np
 
 from ...base.arguments import Array
-from ..codes import CODE_POINTS, Codes
+from ..codes import Codes
 from .features import checked_points
 from .trees import CodeTree, PieceTrees
 
@@ -38,27 +38,16 @@ class Segment:
         )
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, Array], kinds: Iterable[int]) -> Self:
         """Wrap what `arrays()` gave, without copying or reading it: memory maps stay lazy."""
-        kinds = sorted({int(name.partition(".")[0]) for name in arrays})
+        names = [member.name for member in fields(CodeTree)]
+        return cls({kind: CodeTree(*(arrays[f"{kind}.{n}"] for n in names)) for kind in kinds})
 
-        def members(prefix: str, tree: type) -> list[Array]:
-            names = [f"{prefix}.{member.name}" for member in fields(tree)]
-            if missing := [name for name in names if name not in arrays]:
-                raise ValueError(f"a segment lacks the arrays {', '.join(missing)}")
-            return [np.asarray(arrays[name]) for name in names]
-
-        return cls(
-            {kind: CodeTree(*members(f"{kind}.codes", CodeTree)) for kind in kinds},
-            {kind: PieceTrees(*members(f"{kind}.pieces", PieceTrees)) for kind in kinds},
-        )
-
-    def arrays(self, workers: int = 1) -> dict[str, Array]:
-        """All that `from_arrays` needs, by name. The arrays are the same on every SIMD target."""
+    def arrays(self) -> dict[str, Array]:
+        """The arrays of the code trees, by name. They are the same on every SIMD target."""
         return {
-            f"{kind}.{part}.{name}": array
-            for kind, codes in self.code_trees.items()
-            for part, tree in (("codes", codes), ("pieces", self.piece_trees(kind, workers)))
+            f"{kind}.{name}": array
+            for kind, tree in self.code_trees.items()
             for name, array in vars(tree).items()
         }
 
@@ -74,14 +63,6 @@ class Segment:
         for kind, tree in self.code_trees.items():
             sizes[kind] = len(tree.ids)
         return sizes
-
-    def points_and_kinds(self) -> tuple[Array, Array]:
-        """The codes that the segment was built from, less their frames, to build another."""
-        points = np.empty((len(self), CODE_POINTS, 2), np.float32)
-        kinds = np.empty(len(self), np.uint8)
-        for kind, tree in self.code_trees.items():
-            points[tree.ids], kinds[tree.ids] = tree.points_at(tree.rows_of_codes()), kind
-        return points, kinds
 
     def __len__(self) -> int:
         return sum(len(tree.ids) for tree in self.code_trees.values())

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..._native import search as native
-from ..._native.search import CODE_FAN, GRID, PIECE_FAN, PIECE_KEY, PIECE_LEAF, SIGNATURE
+from ..._native.search import CODE_FAN, GRID, PIECE_FAN, PIECE_LEAF, SIGNATURE
 from ...base.arguments import Array
 from ...base.parallel import chunks, parallel_map
 from ..codes import CODE_POINTS
@@ -97,17 +97,6 @@ class PieceTrees:
     rows: Array
     leaves: Array
     groups: Array
-
-    def __post_init__(self) -> None:
-        count = self.rows.size // PIECES
-        groups = _blocks(count, PIECE_LEAF * PIECE_FAN)
-        boxes = (2, PIECE_KEY, PIECE_FAN)
-        _check_arrays(
-            self,
-            rows=(np.int32, (PIECES, count)),
-            leaves=(np.float32, (PIECES, groups, *boxes)),
-            groups=(np.float32, (PIECES, _blocks(groups, PIECE_FAN), *boxes)),
-        )
 
     @classmethod
     def build(cls, tree: CodeTree, workers: int) -> Self:

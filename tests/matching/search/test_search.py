@@ -64,10 +64,8 @@ def assert_matches(found, expected):
 def split_index(codes, cuts):
     """An index over stored and rewrapped segments, which get their requests pickled."""
     bounds = [0, *cuts, len(codes)]
-    segments = [
-        Segment.from_arrays(Segment.build(codes[start:end]).arrays())
-        for start, end in pairwise(bounds)
-    ]
+    built = [Segment.build(codes[start:end]) for start, end in pairwise(bounds)]
+    segments = [Segment.from_arrays(segment.arrays(), segment.code_trees) for segment in built]
     return ps.CodeIndex.over_segments(
         lambda request: map_here(segments, pickle.loads(pickle.dumps(request))),
         [segment.sizes() for segment in segments],
@@ -287,35 +285,38 @@ def test_bad_arguments_are_named(rng, method, arguments, error, message):
         getattr(ps.CodeIndex(codes), method)(**{"query_codes": codes} | arguments)
 
 
+def all_arrays(codes):
+    segment = Segment.build(codes)
+    pieces = {kind: vars(segment.piece_trees(kind, 1)) for kind in segment.code_trees}
+    return segment.arrays() | {(k, name): a for k in pieces for name, a in pieces[k].items()}
+
+
 def test_a_segment_is_small_and_the_same_on_every_target(simd_target):
     codes = large_scene(True)[1]
-    arrays = Segment.build(codes).arrays()
+    arrays = all_arrays(codes)
     assert sum(array.nbytes for array in arrays.values()) < 280 * len(codes)
     core.use_target("baseline")
-    for name, array in Segment.build(codes).arrays().items():
+    for name, array in all_arrays(codes).items():
         np.testing.assert_array_equal(arrays[name], array)
 
 
 @pytest.mark.parametrize("on_grid", [False, True])
-def test_a_segment_answers_from_memory_maps_and_gives_its_codes_back(tmp_path, on_grid):
+def test_a_segment_answers_from_memory_maps(tmp_path, on_grid):
     queries, codes = scene(4, 400, 10, on_grid, kind_count=2)
     for name, array in Segment.build(codes).arrays().items():
         np.save(tmp_path / f"{name}.npy", array)
-    segment = Segment.from_arrays({path.stem: np.load(path, "r") for path in tmp_path.iterdir()})
+    segment = Segment.from_arrays(
+        {p.stem: np.load(p, "r") for p in tmp_path.iterdir()}, set(codes.kinds.tolist())
+    )
     index = ps.CodeIndex.over_segments(partial(map_here, [segment]), [segment.sizes()])
     assert_matches(index.search(queries), ps.reference.search_codes(queries, codes))
-    points, kinds = segment.points_and_kinds()
-    np.testing.assert_array_equal(points, codes.points)
-    np.testing.assert_array_equal(kinds, codes.kinds)
 
 
-def test_missing_or_truncated_arrays_are_refused():
+def test_truncated_arrays_are_refused():
     arrays = Segment.build(scene(4, 400, 1)[1]).arrays()
     for name, array in arrays.items():
         with pytest.raises(ValueError, match="a segment"):
-            Segment.from_arrays(arrays | {name: array[:-1]})
-        with pytest.raises(ValueError, match=f"lacks the arrays {name}"):
-            Segment.from_arrays({key: arrays[key] for key in arrays if key != name})
+            Segment.from_arrays(arrays | {name: array[:-1]}, [0])
 
 
 def test_damaged_arrays_are_never_read_out_of_bounds(simd_target, rng):
@@ -324,6 +325,6 @@ def test_damaged_arrays_are_never_read_out_of_bounds(simd_target, rng):
     for name, array in arrays.items():
         noise = np.frombuffer(rng.bytes(array.nbytes), array.dtype).reshape(array.shape)
         noise = np.concatenate([noise[:-1], array[-1:]]) if name.endswith("starts") else noise
-        segment = Segment.from_arrays(arrays | {name: noise})
+        segment = Segment.from_arrays(arrays | {name: noise}, [0])
         index = ps.CodeIndex.over_segments(partial(map_here, [segment]), [segment.sizes()])
         assert len(index.search(queries, 10)) <= len(queries) * len(codes)
