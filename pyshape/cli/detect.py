@@ -7,14 +7,15 @@ from typing import Any
 
 import click
 
-from ..base.files import check_output, find_images, write_lines
-from ..base.plotting import check_picture, finish_figure, new_figure, plain_text
+from ..base.files import find_images, write_lines
+from ..base.plotting import finish_figure, new_figure, plain_text
 from ..detection.annotations import ethz, read_annotations
 from ..detection.detections import Detections
 from ..detection.results import FORMS, detection_lines, form_of
 from .cluster import scheduler_option
 from .output import (
     POSITIVE,
+    check_outputs,
     echo,
     json_option,
     plot_option,
@@ -81,10 +82,7 @@ def detect(
     paths = find_images(photo for path in images for photo in ethz.photos_in(path) or [path])
     annotations = read_annotations(ids, ("val", "test")) if ids else None
     inputs = [model, *paths, *(annotations.files if annotations else ())]
-    check_output(output, inputs)
-    check_picture(plot, inputs)
-    if plot and output and plot.resolve() == output.resolve():
-        raise click.UsageError("--plot and --output name the same file")
+    check_outputs(output, plot, inputs)
     detector = FragmentDetector.load(model, workers=workers)
     outcomes = detector.predict_iter(
         paths, fppi=None if keep_all else fppi, yield_errors=True, executor=executor

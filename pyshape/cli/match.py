@@ -1,7 +1,6 @@
 """`pyshape match`."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from ..matching.coding.frames import FRAMES, INVARIANCES
 from ..matching.drawing import plot_results
 from ..matching.matcher import match_many, one_or_many
 from ..matching.result import MatchResult
-from .matching import INSTANCE_HEADER, instance_options, instance_row, within
+from .matching import INSTANCE_HEADER, Skipped, best_results, instance_options, instance_row, within
 from .output import (
     echo,
     json_option,
@@ -21,11 +20,8 @@ from .output import (
     print_json,
     print_table,
     progress,
-    warn,
     workers_option,
 )
-
-MOST_PLOTTED = 6  # pairs in one picture
 
 
 @click.command()
@@ -67,25 +63,20 @@ def match(
     query_paths = [os.fspath(path) for path in one_or_many(query, outlines=True)]
     scene_paths = find_images(scenes)
     check_picture(plot, [*query_paths, *scene_paths, mask])
-    errors: list[Exception] = []
-
-    def skip(error: Exception) -> None:
-        errors.append(error)
-        warn(f"Error: {error}")
-
+    skipped = Skipped()
     queries = [within(path, box, mask) for path in query_paths]
     pair_count = len(queries) * len(scene_paths)
     best: list[MatchResult] = []
-    results = match_many(queries, scene_paths, on_error=skip, **options)
+    results = match_many(queries, scene_paths, on_error=skipped, **options)
     for result in progress(results, "matching", pair_count, "pair"):
         if as_json:
             print_json(result.as_dict())
         else:
             print_result(result)
-        best = _best([*best, result])
+        best = best_results([*best, result])
     if plot and best:
         plot_results(best, plot)
-    if errors:
+    if skipped:
         raise SystemExit(1)
 
 
@@ -93,10 +84,3 @@ def print_result(result: MatchResult) -> None:
     echo(f"{result.query} in {result.scene}: {result.summary}")
     if result.instances:
         print_table(INSTANCE_HEADER, map(instance_row, result.instances))
-
-
-def _best(results: Iterable[MatchResult]) -> list[MatchResult]:
-    def log10_nfa(result: MatchResult) -> float:
-        return result.instances[0].log10_nfa if result.instances else float("inf")
-
-    return sorted(results, key=log10_nfa)[:MOST_PLOTTED]

@@ -1,15 +1,20 @@
 """What the commands that find shapes share: their options, and instances as table rows."""
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from ..matching.instances.instance import Instance
 from ..matching.instances.options import MODELS, Demands
 from ..matching.regions import Region
-from .output import POSITIVE
+from ..matching.result import Result
+from .output import POSITIVE, warn
 
+AnyResult = TypeVar("AnyResult", bound=Result)
+
+MOST_PLOTTED = 6  # results in one picture
 INSTANCE_HEADER = ("log10 NFA", "x0", "y0", "x1", "y1", "angle", "scale", "seen", "model")
 
 
@@ -63,6 +68,23 @@ def instance_options(command: Callable[..., None]) -> Callable[..., None]:
 def within(query: Any, box: tuple[float, ...] | None, mask: str | None) -> Any:
     """The query, or the part of it that --box and --mask ask for."""
     return query if box is None and mask is None else Region(query, box, mask)
+
+
+class Skipped(list[Exception]):
+    """As `on_error`, reports each input that cannot be read, and remembers it."""
+
+    def __call__(self, error: Exception) -> None:
+        self.append(error)
+        warn(f"Error: {error}")
+
+
+def best_results(results: list[AnyResult]) -> list[AnyResult]:
+    """The few that a picture has room for."""
+
+    def log10_nfa(result: Result) -> float:
+        return result.instances[0].log10_nfa if result.instances else math.inf
+
+    return sorted(results, key=log10_nfa)[:MOST_PLOTTED]
 
 
 def instance_row(instance: Instance) -> list[str]:

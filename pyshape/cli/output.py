@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from ..base.files import check_output
 from ..base.text import csv_line, json_text, printable
 
 
@@ -80,6 +81,16 @@ def progress(
     live = sys.stderr.isatty()
     delay, interval = (0, 0.1) if live else (1, 5)
     return tqdm(items, description, total, not live, unit=unit, delay=delay, mininterval=interval)
+
+
+def check_outputs(output: Path | None, plot: Path | None, inputs: Sequence[object]) -> None:
+    """Refuse, before long work, an --output or a --plot that would fail or replace an input."""
+    from ..base.plotting import check_picture
+
+    check_output(output, inputs)
+    check_picture(plot, inputs)
+    if plot and output and plot.resolve() == output.resolve():
+        raise click.UsageError("--plot and --output name the same file")
 
 
 class PositiveNumber(click.ParamType):

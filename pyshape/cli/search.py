@@ -1,6 +1,5 @@
 """`pyshape search`."""
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from ..matching.index.result import COLUMNS, TOP_IMAGES, SearchResult, contact_s
 from ..matching.index.shape_index import ShapeIndex
 from ..matching.matcher import one_or_many
 from .cluster import scheduler_option
-from .matching import INSTANCE_HEADER, instance_options, instance_row, within
+from .matching import INSTANCE_HEADER, Skipped, best_results, instance_options, instance_row, within
 from .output import (
     echo,
     json_option,
@@ -20,11 +19,9 @@ from .output import (
     print_json,
     print_table,
     progress,
-    warn,
     workers_option,
 )
 
-MOST_PLOTTED = 6  # queries in one picture
 MEASURES = "log10_nfa", "angle", "scale", "seen", "mirrored", "model"
 MATRIX = [f"h{row}{column}" for row in "123" for column in "123"]
 CSV_HEADER = "query", "image", "x0", "y0", "x1", "y1", *MEASURES, *MATRIX
@@ -62,16 +59,13 @@ def search(
         raise click.UsageError("give either --json or --csv")
     index, paths = ShapeIndex(folder), list(one_or_many(queries, outlines=True))
     check_picture(plot, [*paths, mask, *(index.images() if plot else ())])
-    errors: list[Exception] = []
-
-    def skip(error: Exception) -> None:
-        errors.append(error)
-        warn(f"Error: {error}")
-
+    skipped = Skipped()
     if itself:
         results = index.search_self(**options)
     else:
-        results = index.search_many([within(p, box, mask) for p in paths], on_error=skip, **options)
+        results = index.search_many(
+            [within(p, box, mask) for p in paths], on_error=skipped, **options
+        )
     if as_csv:
         print_csv(CSV_HEADER)
     best: list[SearchResult] = []
@@ -82,12 +76,12 @@ def search(
             _print_records(result)
         elif result.instances or not itself:
             _print_result(result)
-        best = sorted([*best, result], key=_best_log10_nfa)[:MOST_PLOTTED]
+        best = best_results([*best, result])
     if itself:  # as in the table, images that share nothing are left out
         best = [result for result in best if result.instances] or best[:1]
     if plot and best:
         contact_sheet(best, plot, TOP_IMAGES if len(best) == 1 else COLUMNS - 1)
-    if errors:
+    if skipped:
         raise SystemExit(1)
 
 
@@ -102,7 +96,3 @@ def _print_records(result: SearchResult) -> None:
     for found in result.instances:
         measures = (getattr(found, name) for name in MEASURES)
         print_csv([result.query, str(found.image), *found.box, *measures, *found.transform.flat])
-
-
-def _best_log10_nfa(result: SearchResult) -> float:
-    return result.instances[0].log10_nfa if result.instances else math.inf

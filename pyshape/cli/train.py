@@ -5,11 +5,10 @@ from pathlib import Path
 
 import click
 
-from ..base.files import check_output
-from ..base.plotting import check_picture
 from ..detection.annotations import read_annotations
 from .datasets import data_set_options
 from .output import (
+    check_outputs,
     echo,
     json_option,
     plot_option,
@@ -59,10 +58,7 @@ def train(
     from ..detection.detector import FragmentDetector
 
     annotations = read_annotations(data, split, images=images, form=form)
-    check_output(output, annotations.files)
-    check_picture(plot, annotations.files)
-    if plot and plot.resolve() == output.resolve():
-        raise click.UsageError("--plot and --output name the same file")
+    check_outputs(output, plot, annotations.files)
     ignored = [[region.box for region in regions] for regions in annotations.ignored]
     detector = FragmentDetector(rescore, mirror=mirror, workers=workers).fit(
         annotations.images,
