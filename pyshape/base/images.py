@@ -68,8 +68,13 @@ def read_image(image: ImageLike, name: str = "image") -> Array:
     return real_array(name, pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
 
 
+def is_image_shape(shape: tuple[int, ...]) -> bool:
+    """Whether an array of this shape is one image, and not a stack of them."""
+    return len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
+
+
 def _check_shape(shape: tuple[int, ...], name: str) -> None:
-    if 0 in shape or not (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)):
+    if 0 in shape or not is_image_shape(shape):
         raise ValueError(f"{name} has shape {shape}; expected (h, w) or (h, w, 1 to 4)")
     if shape[0] * shape[1] > MAX_PIXELS:
         raise ValueError(f"{name} has {shape[1]} x {shape[0]} pixels; the limit is {MAX_PIXELS:,}")

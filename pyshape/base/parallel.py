@@ -61,6 +61,7 @@ class Pool:
     """Runs tasks in the calling thread. Its subclasses run them on `size` workers."""
 
     size = 1
+    tasks_ahead = 1
 
     def submit(self, task: Callable[[], Result], home: str | None = None) -> Future[Result]:
         """Start a task. A cluster sends those of one `home` to one worker, whose caches hold."""
@@ -78,7 +79,7 @@ class Pool:
         try:
             for item in items:
                 pending.append(self.submit(partial(function, item), home(item)))
-                if len(pending) >= (1 if type(self) is Pool else self.size * TASKS_AHEAD):
+                if len(pending) >= self.size * self.tasks_ahead:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
@@ -88,6 +89,8 @@ class Pool:
 
 
 class _ExecutorPool(Pool):
+    tasks_ahead = TASKS_AHEAD
+
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
         self.size = getattr(executor, "_max_workers", core_count())  # no public name tells it
@@ -97,6 +100,8 @@ class _ExecutorPool(Pool):
 
 
 class _DaskPool(Pool):
+    tasks_ahead = TASKS_AHEAD
+
     def __init__(self, client: Any) -> None:
         self._client, self._threads = client, client.nthreads()
         self.size = max(sum(self._threads.values()), core_count())  # workers may join later

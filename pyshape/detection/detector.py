@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ..base.arguments import positive_number
+from ..base.arguments import positive_number, true_or_false
 from ..base.curves import Curves
 from ..base.files import PathLike, absolute_if_path
-from ..base.images import ImageLike
+from ..base.images import ImageLike, is_image_shape
 from ..base.parallel import parallel_map, worker_count
 from ..base.plotting import draw_boxes, draw_curves, finish_figure, new_figure, plain_text
 from .annotations import Annotations
@@ -106,9 +106,8 @@ class FragmentDetector(BaseEstimator):
         OSError
             If an image is missing.
         """
-        for name in ("rescore", "mirror"):
-            if not isinstance(getattr(self, name), bool | np.bool_):
-                raise TypeError(f"{name} is {getattr(self, name)!r:.40}; expected True or False")
+        true_or_false("rescore", self.rescore)
+        true_or_false("mirror", self.mirror)
         workers = worker_count(self.workers)
         rows = _per_image(images, edges=edges, boxes=boxes, labels=labels, ignored=ignored)
         items = [
@@ -248,9 +247,7 @@ def _quietly(items: Iterable[Any], description: str, total: int) -> Iterable[Any
 def _iterate(name: str, items: Any) -> Iterator[Any]:
     """Refuses one image where a list is due, whose rows or letters would pass for images."""
     shape: Any = getattr(items, "shape", ())
-    is_pixels = name in ("images", "edges") and (
-        len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
-    )
+    is_pixels = name in ("images", "edges") and is_image_shape(shape)
     if is_pixels or isinstance(items, str | bytes | os.PathLike) or not isinstance(items, Iterable):
         what = f"an array of shape {shape}" if is_pixels else f"{items!r:.60}"
         raise TypeError(f"{name} is {what}; expected a list with an item for each image")

@@ -13,7 +13,7 @@ import numpy as np
 from ..base.arguments import Array
 from ..base.curves import Curves
 from ..base.files import files_under, find_images, is_image_name
-from ..base.images import ImageLike
+from ..base.images import ImageLike, is_image_shape
 from ..base.parallel import parallel_map, worker_count
 from .coding.frames import Coding
 from .instances.options import Demands
@@ -162,9 +162,7 @@ def prepare_queries(
 
 def one_or_many(images: Any, outlines: bool = False) -> Iterator[Any]:
     """The images or queries in an argument that may be one, a folder, or an iterable of those."""
-    is_array = isinstance(images, np.ndarray) and (
-        images.ndim < 3 or (images.ndim == 3 and images.shape[2] <= 4)
-    )
+    is_array = isinstance(images, np.ndarray) and (images.ndim < 2 or is_image_shape(images.shape))
     is_one = is_array or isinstance(images, str | Curves) or not isinstance(images, Iterable)
     for image in [images] if is_one else images:
         if not (isinstance(image, str | os.PathLike) and os.path.isdir(image)):
