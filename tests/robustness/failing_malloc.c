@@ -1,5 +1,5 @@
-/* Preloaded over glibc, to count the blocks that some callers hold and to fail one of their requests.
- * For one thread only. */
+/* Preloaded over glibc, to count the blocks that some callers hold and to fail one of their
+ * requests. For one thread only. */
 #include <stddef.h>
 #include <stdint.h>
 
