@@ -44,7 +44,7 @@ def connect(folder: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
     # A reader too opens for writing if it may, to roll back what a killed writer left half done.
     address = f"{(folder / CATALOGUE).as_uri()}?mode={'rwc' if create else 'rw'}"
     try:
-        with closing(sqlite3.connect(address, BUSY_SECONDS, uri=True)) as database:
+        with closing(sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)) as database:
             database.execute("PRAGMA synchronous = EXTRA")
             yield database
     except sqlite3.Error as error:
@@ -123,7 +123,7 @@ def writer_lock(folder: Path, wait: float) -> Iterator[None]:
     """SQLite's lock ends with its process and, unlike flock, is not passed on by a fork."""
     deadline = time.monotonic() + wait
     try:
-        with closing(sqlite3.connect(folder / LOCK, 0)) as lock:
+        with closing(sqlite3.connect(folder / LOCK, timeout=0)) as lock:
             while not _try_to_lock(lock):
                 if time.monotonic() >= deadline:
                     raise TimeoutError(f"{folder} has another writer; try again, or wait longer")
