@@ -103,12 +103,15 @@ def _over_ground(ink: Array, alpha: Array) -> Array:
     if ink.dtype != np.uint8:  # alpha tells the scale of ink that is all dark
         visible = ink[alpha > 0]
         black, white = min(float(visible.min()), 0), max(float(visible.max()), full)
-    ground, far, gain = _choose_ground(grey(ink[_rim(alpha > full / 2)][None]), black, white)
+    unit = 2 if max(white, -black) > 1 else 1  # differences of halves cannot overflow
+    black, white, rim = black / unit, white / unit, grey(ink[_rim(alpha > full / 2)][None])
+    ground, far, gain = _choose_ground(rim.astype(float) / unit, black, white)
     result = np.empty(ink.shape, ink.dtype)
     for rows in strips(len(ink), ink[0].size):
         cover = alpha[rows].clip(0).astype(np.result_type(ink, np.float32)) / full
         cover = cover if ink.ndim == 2 else cover[..., None]
-        mixed = ground + cover * (ink[rows].astype(cover.dtype) * gain + far * (1 - gain) - ground)
+        faded = ink[rows].astype(cover.dtype) * (gain / unit) + far * (1 - gain)
+        mixed = (ground + cover * (faded.clip(black, white) - ground)).clip(black, white) * unit
         result[rows] = mixed if ink.dtype.kind == "f" else mixed.round()
     return result
 
@@ -122,7 +125,7 @@ def _rim(inside: Array) -> Array:
 
 def _choose_ground(rim: Array, black: float, white: float) -> tuple[float, float, float]:
     """The ground's level, the opposite level, and the gain that fades the ink toward that one."""
-    darkest, lightest = np.quantile(rim.astype(float), [RIM_STRAYS, 1 - RIM_STRAYS]).tolist()
+    darkest, lightest = np.quantile(rim, [RIM_STRAYS, 1 - RIM_STRAYS]).tolist()
     ground, far, nearest = (
         (white, black, lightest) if white - lightest >= darkest - black else (black, white, darkest)
     )
@@ -137,9 +140,10 @@ def grey(pixels: Array) -> Array:
         return pixels
     result = np.empty(pixels.shape[:2], np.result_type(pixels, np.float32))
     for rows in strips(len(pixels), pixels[0].size):
-        red, green, blue = (pixels[rows, :, channel].astype(result.dtype) for channel in range(3))
-        # In this form, grey that was saved as RGB keeps its exact values.
-        result[rows] = green + LUMA[0] * (red - green) + LUMA[2] * (blue - green)
+        part = pixels[rows]
+        red, green, blue = (np.multiply(part[..., c], 0.5, dtype=result.dtype) for c in range(3))
+        # In this form, grey that was saved as RGB keeps its exact values; halves cannot overflow.
+        result[rows] = part[..., 1] + 2 * LUMA[0] * (red - green) + 2 * LUMA[2] * (blue - green)
     return result
 
 

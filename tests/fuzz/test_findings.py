@@ -38,3 +38,12 @@ def test_an_index_with_right_checksums_and_wrong_values_is_damaged(
     with pytest.raises(ps.DamagedIndexError):
         index.search(picture)
     assert len(index.check()) == index.repair() == 1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_channels_at_both_ends_of_their_type_do_not_overflow(rng, dtype, channels):
+    signs = rng.choice([-1, 0, 1], (9, 9, channels)).astype(dtype)
+    unit = np.finfo(dtype).max / dtype(1.25)
+    huge, usual = (ps.level_lines(signs * scale, [0.05 * scale]) for scale in (unit, dtype(1)))
+    np.testing.assert_allclose(huge.points, usual.points, atol=1e-4)
