@@ -1,5 +1,8 @@
 """Inputs of the kinds that once failed under the fuzzer."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 
@@ -47,3 +50,11 @@ def test_channels_at_both_ends_of_their_type_do_not_overflow(rng, dtype, channel
     unit = np.finfo(dtype).max / dtype(1.25)
     huge, usual = (ps.level_lines(signs * scale, [0.05 * scale]) for scale in (unit, dtype(1)))
     np.testing.assert_allclose(huge.points, usual.points, atol=1e-4)
+
+
+def test_an_index_with_a_number_for_a_name_is_damaged(tmp_path):
+    (index := ps.ShapeIndex(tmp_path)).add({"picture": small_index()[0]})
+    with closing(sqlite3.connect(tmp_path / "catalogue.sqlite")) as database, database:
+        database.execute("UPDATE images SET name = 1")
+    with pytest.raises(ps.DamagedIndexError):
+        index.images()

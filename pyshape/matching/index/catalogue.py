@@ -115,7 +115,8 @@ def create(folder: Path, coding: Coding) -> Snapshot:
 
 def image_names(database: sqlite3.Connection) -> list[Path | str]:
     rows = database.execute("SELECT name, is_path FROM images ORDER BY serial")
-    return [Path(os.fsdecode(name)) if is_path else os.fsdecode(name) for name, is_path in rows]
+    with malformed_as(DamagedIndexError("the index is damaged: its catalogue has a wrong name")):
+        return [Path(os.fsdecode(name)) if is_path else os.fsdecode(name) for name, is_path in rows]
 
 
 @contextmanager
