@@ -51,7 +51,7 @@ CASES = [(s, c) for s in WIDTHS for c in CONTENDERS if (s, c) != ("tenfold", "Op
 @pytest.mark.parametrize(("size", "contender"), CASES)
 def test_match(race, size, contender):
     width, height = WIDTHS[size], WIDTHS[size] * 3 // 4
-    query = np.ascontiguousarray(mosaic()[:height, :width])
+    query = np.ascontiguousarray(np.roll(mosaic(), -720, axis=1)[:height, :width])  # not bare sky
     truth = pose(width / 2, height / 2, 25, 0.9, 1.2) @ pose(-width / 2, -height / 2)
     scene = cv2.warpPerspective(query, truth, (width, height))
     found = race(f"match, {size}", CONTENDERS[contender], query, scene)
