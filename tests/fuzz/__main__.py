@@ -23,10 +23,10 @@ HANG_SECONDS = 30  # of processor time; a case takes milliseconds
 PROCESSES = multiprocessing.get_context("fork")
 
 
-def run_cases(name, case, finished, stop, deadline):
+def run_cases(name, case, finished, stop, seconds):
     """Runs in a process of its own, whose death leaves the number of the guilty case in `case`."""
     faulthandler.register(signal.SIGPROF, chain=True)
-    while case.value < stop and time.monotonic() < deadline:
+    while case.value < stop and time.process_time() < seconds:
         signal.setitimer(signal.ITIMER_PROF, HANG_SECONDS)
         finished.value += run_case(name, case.value)
         case.value += 1
@@ -39,9 +39,9 @@ def processor_seconds():
 def fuzz(name, first, count, seconds):
     """Returns the number of failures."""
     case, finished, failures = PROCESSES.RawValue("q", first), PROCESSES.RawValue("q", 0), 0
-    start, used = time.monotonic(), processor_seconds()
+    start = processor_seconds()
     while True:
-        arguments = (name, case, finished, first + count, start + seconds)
+        arguments = (name, case, finished, first + count, start + seconds - processor_seconds())
         (process := PROCESSES.Process(target=run_cases, args=arguments)).start()
         process.join()
         if process.exitcode == 0:
@@ -50,14 +50,14 @@ def fuzz(name, first, count, seconds):
         case.value, failures = case.value + 1, failures + 1
     click.echo(
         f"{name}: {case.value - first} cases, {finished.value} not refused, {failures} failed; "
-        f"{time.monotonic() - start:.0f} s, {processor_seconds() - used:.0f} s of processor time"
+        f"{processor_seconds() - start:.0f} s of processor time"
     )
     return failures
 
 
 @click.command(help=__doc__.splitlines()[0])
 @click.argument("targets", nargs=-1, type=click.Choice(list(TARGETS)))
-@click.option("--seconds", default=600.0, help="For each target.")
+@click.option("--seconds", default=600.0, help="Of processor time, for each target.")
 @click.option("--first", default=0, help="The number of the first case.")
 @click.option("--count", default=2**62, help="The most cases for each target.")
 def main(targets, seconds, first, count):
