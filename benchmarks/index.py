@@ -2,6 +2,7 @@
 
 import argparse
 import multiprocessing
+import os
 import resource
 import tempfile
 import time
@@ -68,11 +69,20 @@ def in_new_process(function, *arguments):
         return executor.submit(function, *arguments).result()
 
 
+def gain_of_two_cores(paths):
+    seconds = []
+    for workers in (1, 2):
+        with tempfile.TemporaryDirectory() as folder:
+            os.sync()  # or the disk would still be busy with the run before
+            seconds.append(in_new_process(add, folder, paths, workers)[0])
+    return seconds[0] / seconds[1]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=Path, help="a folder; by default, scikit-image's photos")
     parser.add_argument("--sizes", type=int, nargs="+", default=[300, 3000])
-    parser.add_argument("--one-core", action="store_true", help="skip adding on two cores")
+    parser.add_argument("--pairs", type=int, default=5, help="of runs on one core and on two")
     args = parser.parse_args()
     if args.photos:
         photos = [Image.open(path).convert("RGB") for path in find_images(args.photos)]
@@ -82,7 +92,7 @@ def main():
         paths = write_images(Path(name), max(args.sizes), photos)
         for size in args.sizes:
             folder = Path(name, f"index-{size}")
-            wall, cpu, peak = in_new_process(add, folder, paths[:size], 1)
+            _, cpu, peak = in_new_process(add, folder, paths[:size], 1)
             opening, first, median, found, info = in_new_process(search, folder, paths)
             print(
                 f"{size} images, {info['codes']:,} codes in {info['segments']} segments, "
@@ -92,9 +102,12 @@ def main():
                 f"median {median * 1e3:.0f} ms; found {found} of {SHAPES}",
                 flush=True,
             )
-            if not args.one_core:
-                two = in_new_process(add, Path(name, f"two-{size}"), paths[:size], 2)[0]
-                print(f"  two cores add {wall / two:.2f} times as fast", flush=True)
+            if args.pairs:
+                gains = [gain_of_two_cores(paths[:size]) for _ in range(args.pairs)]
+                listed = ", ".join(f"{gain:.2f}" for gain in gains)
+                print(
+                    f"  two cores add {np.median(gains):.2f} times as fast ({listed})", flush=True
+                )
 
 
 if __name__ == "__main__":

@@ -13,14 +13,17 @@ static double segment_length(ps_polyline line, int64_t segment)
     return square >= DBL_MIN && square <= DBL_MAX ? sqrt(square) : hypot(step.x, step.y);
 }
 
+double ps_curve_length(ps_curves curves, int64_t index)
+{
+    ps_polyline line = ps_polyline_of(&curves, index);
+    double length = 0;
+    for (int64_t i = 0; i < ps_edge_count(line); i++) length += segment_length(line, i);
+    return length;
+}
+
 void ps_curve_lengths(ps_curves curves, double *lengths)
 {
-    for (int64_t index = 0; index < curves.count; index++) {
-        ps_polyline line = ps_polyline_of(&curves, index);
-        double length = 0;
-        for (int64_t i = 0; i < ps_edge_count(line); i++) length += segment_length(line, i);
-        lengths[index] = length;
-    }
+    for (int64_t i = 0; i < curves.count; i++) lengths[i] = ps_curve_length(curves, i);
 }
 
 /* A fan of triangles from the first vertex, which keeps the digits of a curve far from (0, 0). */

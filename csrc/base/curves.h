@@ -85,6 +85,7 @@ static inline ps_bounds ps_bounds_of(const ps_point *points, size_t count)
 }
 
 /* One value per curve. An area is signed, and closes an open curve by its chord. */
+double ps_curve_length(ps_curves curves, int64_t index);
 void ps_curve_lengths(ps_curves curves, double *lengths);
 void ps_curve_areas(ps_curves curves, double *areas);
 

@@ -26,8 +26,9 @@ cdef extern from "matching/search/arrange.h" nogil:
     ctypedef struct ps_byte_rows:
         const uint8_t *bytes
         int32_t count, width
-    ps_status ps_find_originals(const void *, int32_t, int32_t *, ps_cancelled)
-    bint ps_pack_on_grid(const void *, const int32_t *, int64_t, int16_t *)
+    ps_status ps_find_originals(ps_byte_rows, int32_t *, ps_cancelled)
+    bint ps_pack_on_grid(const void *, int64_t, int16_t *)
+    void ps_rows_in_lanes(ps_byte_rows, const int32_t *, int32_t, uint8_t *)
     ps_status ps_order_in_leaves(ps_byte_rows, int32_t, int32_t *, uint8_t *, ps_cancelled)
 
 cdef extern from "matching/search/neighbours.h" nogil:
@@ -155,25 +156,35 @@ def piece_keys(points, int piece, float step, float origin_x, float origin_y):
     return result
 
 
-def find_originals(const float[:, :, ::1] points):
-    result = np.empty(points.shape[0], np.int32)
+def find_originals(points):
+    result = np.empty(len(points), np.int32)
+    cdef ps_byte_rows rows = ps_byte_rows(<uint8_t *>address(points), len(points), points[0].nbytes)
     cdef int32_t[::1] out = result
     cdef ps_status status
     with nogil:
-        status = ps_find_originals(<const void *>&points[0, 0, 0], points.shape[0], &out[0],
-                                   interrupted)
+        status = ps_find_originals(rows, &out[0], interrupted)
     check(status)
     return result
 
 
-def pack_on_grid(const float[:, :, ::1] points, const int32_t[::1] rows):
-    """`points[rows]` as int16, or None if they do not lie on the grid."""
-    result = np.empty((rows.shape[0], PS_CODE_POINTS, 2), np.int16)
+def pack_on_grid(const float[:, :, ::1] points):
+    """The points as int16, or None if they do not lie on the grid."""
+    result = np.empty((points.shape[0], PS_CODE_POINTS, 2), np.int16)
     cdef int16_t *out = <int16_t *>address(result)
     cdef bint packed
     with nogil:
-        packed = ps_pack_on_grid(<const void *>&points[0, 0, 0], &rows[0], rows.shape[0], out)
+        packed = ps_pack_on_grid(<const void *>&points[0, 0, 0], points.shape[0], out)
     return result if packed else None
+
+
+def rows_in_lanes(const uint8_t[:, ::1] keys, const int32_t[::1] order):
+    """`keys[order]` as (blocks, width, CODE_FAN)."""
+    result = np.empty((-(-len(keys) // CODE_FAN), keys.shape[1], CODE_FAN), np.uint8)
+    cdef ps_byte_rows rows = ps_byte_rows(&keys[0, 0], keys.shape[0], keys.shape[1])
+    cdef uint8_t *out = <uint8_t *>address(result)
+    with nogil:
+        ps_rows_in_lanes(rows, &order[0], PS_CODE_FAN, out)
+    return result
 
 
 def order_in_leaves(const uint8_t[:, ::1] keys, int leaf_size):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain, islice
 from threading import Event
 from typing import Any, TypeVar
 
@@ -51,10 +52,18 @@ def parallel_map(
         return map(function, items)
 
     def results() -> Iterator[Result]:
-        with open_pool(count, executor) as pool:
-            yield from pool.map(function, items)
+        rest = iter(items)
+        first = list(islice(rest, 2))  # a lone item gains nothing from a thread
+        with open_pool(count if len(first) > 1 else 1, executor) as pool:
+            yield from pool.map(function, chain(first, rest))
 
     return results()
+
+
+def for_each(function: Callable[[Item], object], items: Iterable[Item], workers: int) -> None:
+    """As `parallel_map`, for a function that puts its result in place."""
+    for _ in parallel_map(function, items, workers):
+        pass
 
 
 class Pool:
@@ -62,6 +71,7 @@ class Pool:
 
     size = 1
     tasks_ahead = 1
+    is_borrowed = False  # the caller's own workers, which may be on other machines
 
     def submit(self, task: Callable[[], Result], home: str | None = None) -> Future[Result]:
         """Start a task. A cluster sends those of one `home` to one worker, whose caches hold."""
@@ -91,8 +101,8 @@ class Pool:
 class _ExecutorPool(Pool):
     tasks_ahead = TASKS_AHEAD
 
-    def __init__(self, executor: Executor) -> None:
-        self._executor = executor
+    def __init__(self, executor: Executor, is_borrowed: bool) -> None:
+        self._executor, self.is_borrowed = executor, is_borrowed
         self.size = getattr(executor, "_max_workers", core_count())  # no public name tells it
 
     def submit(self, task: Callable[[], Result], home: str | None = None) -> Future[Result]:
@@ -101,6 +111,7 @@ class _ExecutorPool(Pool):
 
 class _DaskPool(Pool):
     tasks_ahead = TASKS_AHEAD
+    is_borrowed = True
 
     def __init__(self, client: Any) -> None:
         self._client, self._threads = client, client.nthreads()
@@ -119,7 +130,7 @@ def open_pool(workers: int = 1, executor: Any = None) -> Iterator[Pool]:
     """The pool of a `concurrent.futures.Executor` or a Dask client, or else of threads."""
     count = worker_count(workers)
     if isinstance(executor, Executor):
-        yield _ExecutorPool(executor)
+        yield _ExecutorPool(executor, is_borrowed=True)
     elif isinstance(executor, getattr(sys.modules.get("distributed"), "Client", ())):
         yield _DaskPool(executor)
     elif executor is not None:
@@ -134,7 +145,7 @@ def open_pool(workers: int = 1, executor: Any = None) -> Iterator[Pool]:
         events = (*stop_events.get(), ended)  # a pool within a pool stops with the outer one
         threads = ThreadPoolExecutor(count, "pyshape", partial(stop_events.set, events))
         try:
-            yield _ExecutorPool(threads)
+            yield _ExecutorPool(threads, is_borrowed=False)
         finally:
             ended.set()  # or tasks would run on after Ctrl-C, and hold up the process's exit
             threads.shutdown(wait=False, cancel_futures=True)

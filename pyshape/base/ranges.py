@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from .._native.ranges import RUN, range_of_runs
 from .arguments import Array
 
-RUN = 4  # pixels in a row or column: longer than a cluster of hot pixels, shorter than any shape
 STRIP_PIXELS = 1 << 18  # searched at a time, so that the copies stay in the cache
 HOT_GAP = 0.25  # of the robust range: the highlights of a photo leave smaller gaps among its values
 HOT_SHARE = 1e-3  # of the pixels; more are a drawing in hairlines
@@ -22,18 +22,12 @@ def robust_range(pixels: Array) -> tuple[float, float]:
 def _range_of_runs(pixels: Array) -> tuple[float, float]:
     low, high = math.inf, -math.inf
     rows = max(RUN, STRIP_PIXELS // pixels[0].size)
+    real = np.float32 if np.can_cast(pixels.dtype, np.float32) else np.float64
     for start in range(0, len(pixels), rows):
         strip = pixels[start : start + rows + RUN - 1]
-        for lines in (strip, strip.swapaxes(0, 1)):
-            if len(lines) >= RUN:
-                low = min(low, float(_over_runs(np.maximum, lines).min()))
-                high = max(high, float(_over_runs(np.minimum, lines).max()))
+        found = range_of_runs(np.require(strip, real, ["C", "A"]))
+        low, high = min(low, found[0]), max(high, found[1])
     return low, high
-
-
-def _over_runs(combine: np.ufunc, lines: Array) -> Array:
-    pairs = combine(lines[:-1], lines[1:])
-    return combine(pairs[: 2 - RUN], pairs[RUN - 2 :])
 
 
 def without_hot_pixels(pixels: Array) -> tuple[Array, float, float]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .._native import hausdorff as native
 from ..base.arguments import Array, number_between
 from ..base.curves import Curves, as_curves
-from .batches import fill_chunks
+from ..base.parallel import for_each
 
 SECONDS_PER_POINT = 2e-8  # of one set of a pair, its tree included
 SECONDS_PER_TILE_POINT = 1e-6  # cuts a matrix into tiles of 10,000 points a side, about 5 ms
@@ -112,7 +112,7 @@ def hausdorff_pairs(
         native.pairs(a[run], b[run], form, distances[run])
 
     larger = a if len(a.points) >= len(b.points) else b
-    fill_chunks(fill, larger.chunks(SECONDS_PER_POINT), workers)
+    for_each(fill, larger.chunks(SECONDS_PER_POINT), workers)
     return distances
 
 
@@ -148,7 +148,7 @@ def hausdorff_matrix(
         native.matrix(a[tile[0]], b[tile[1]], form, distances[tile])
 
     tiles = product(a.chunks(SECONDS_PER_TILE_POINT), b.chunks(SECONDS_PER_TILE_POINT))
-    fill_chunks(fill, tiles, workers)
+    for_each(fill, tiles, workers)
     return distances
 
 

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._native.neighbours import STAGES, Database
 from ..base.arguments import Array, positive_integer, real_array
-from ..base.parallel import worker_count
-from .batches import fill_chunks
+from ..base.parallel import for_each, worker_count
 
 # Queries in a chunk share the reading of each leaf, so chunks are large; the kernel itself polls
 # for Ctrl-C.
@@ -142,7 +141,7 @@ def _prepare(
     parts = min(worker_count(workers), 1 + len(rows) // ROWS_PER_THREAD)
     database = Database(rows, labels, label_count, queries)
     for stage in range(STAGES):
-        fill_chunks(partial(database.prepare, stage, parts), range(parts), parts)
+        for_each(partial(database.prepare, stage, parts), range(parts), parts)
     return database
 
 
@@ -164,7 +163,7 @@ def _search(
         run = slice(count * piece // pieces, count * (piece + 1) // pieces)
         prepared.search(queries[run], per_label, found.distances[run], found.indices[run])
 
-    fill_chunks(search, range(pieces), workers)
+    for_each(search, range(pieces), workers)
     return found
 
 

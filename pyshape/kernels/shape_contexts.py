@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from .._native import shape_context as native
 from ..base.arguments import Array, one_of, positive_integer, positive_number, real_array
 from ..base.curves import Curves, as_curves
-from ..base.parallel import chunks
-from .batches import fill_chunks
+from ..base.parallel import chunks, for_each
 
 PointSets = ArrayLike | Sequence[ArrayLike] | Curves
 
@@ -91,7 +90,7 @@ def shape_context(
         native.shape_contexts(sets[run], centres, headings, settings, counts[rows])
 
     pairs = (len(sets.points) + len(counts)) / max(len(sets), 1) / 2
-    fill_chunks(count, chunks(len(sets), SECONDS_PER_PAIR * (pairs + 10) ** 2), workers)
+    for_each(count, chunks(len(sets), SECONDS_PER_PAIR * (pairs + 10) ** 2), workers)
     if shape is None:
         return [counts[start:stop] for start, stop in pairwise(offsets.tolist())]
     return counts.reshape(*shape, rings * sectors)
@@ -127,7 +126,7 @@ def chi2_matrix(a: ArrayLike, b: ArrayLike, *, workers: int = 1) -> Array:
     step = max(CHI2_VALUES // (bins + 1), 16)
     across = [slice(start, start + step) for start in range(0, len(columns), step)]
     down = chunks(len(rows), SECONDS_PER_BIN * bins * min(len(columns), step))
-    fill_chunks(fill, product(down, across), workers)
+    for_each(fill, product(down, across), workers)
     return costs
 
 

@@ -88,6 +88,11 @@ class Codes:
         frames[:, :, 2] += matrix[:2, 2]
         return type(self)(self.points, frames.astype(self.frames.dtype), self.kinds)
 
+    def areas(self) -> Array:
+        """The signed area of each frame's unit square in the image: negative if it is mirrored."""
+        (a, b, _), (c, d, _) = self.frames.transpose(1, 2, 0).astype(float)
+        return np.asarray(a * d - b * c)
+
     def in_image(self) -> Array:
         """The (n, 41, 2) points of the codes in image coordinates."""
         return self.points @ self.frames[:, :, :2].swapaxes(1, 2) + self.frames[:, None, :, 2]

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +81,7 @@ def match(
         partial(prepare_query, query, coding, mirror),
         partial(_prepare, (0, scene), coding, "scene"),
     ]
-    prepared, searched = parallel_map(lambda job: job(), jobs, workers)
+    prepared, searched = parallel_map(call, jobs, workers)
     return _match_pair((label_of(query, 0), prepared), searched, demands)
 
 

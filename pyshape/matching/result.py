@@ -100,8 +100,8 @@ class MatchResult(Result):
         A match whose frames differ in handedness is left out, unless mirror images were asked for.
         """
         found = CodeIndex(self.scene_codes).search(self.query_codes, self._eps)
-        query_hand = np.linalg.det(self.query_codes.frames[found.query, :, :2]) > 0
-        scene_hand = np.linalg.det(self.scene_codes.frames[found.database, :, :2]) > 0
+        query_hand = self.query_codes.areas()[found.query] > 0
+        scene_hand = self.scene_codes.areas()[found.database] > 0
         return found[(query_hand == scene_hand) | self._mirror]
 
     def as_dict(self) -> dict[str, Any]:

@@ -15,6 +15,14 @@ def split_colours(rgb: Array) -> Array:
     return np.moveaxis(rgb @ np.transpose(weights), 2, 0)
 
 
+def range_of_runs(pixels: Array, run: int = 4) -> tuple[float, float]:
+    """The darkest and the brightest value that `run` pixels of a row or a column all reach."""
+    axes = [axis for axis in (0, 1) if pixels.shape[axis] >= run]
+    runs = [np.lib.stride_tricks.sliding_window_view(pixels, run, axis) for axis in axes]
+    low = min((float(windows.max(-1).min()) for windows in runs), default=np.inf)
+    return low, max((float(windows.min(-1).max()) for windows in runs), default=-np.inf)
+
+
 def blur(plane: Array) -> Array:
     """The binomial blur of 5 x 5 pixels, with the border repeated."""
     weights = np.array([1, 4, 6, 4, 1]) / 16

@@ -2,7 +2,18 @@ import numpy as np
 import pytest
 from skimage import data
 
+from pyshape.base import ranges
 from pyshape.base.ranges import without_hot_pixels
+from pyshape.reference.pyramid import range_of_runs
+
+
+@pytest.mark.parametrize("dtype", ["?", "u1", ">i2", "i8", "f2", "f4", "f8"])
+def test_the_range_of_runs_is_its_definition(simd_target, rng, dtype, monkeypatch):
+    monkeypatch.setattr(ranges, "STRIP_PIXELS", 100)
+    for _ in range(100):
+        shape = *rng.integers(1, 2 ** rng.integers(1, 6, 2) + 1), *[3][: rng.integers(2)]
+        pixels = rng.uniform(0, 2 if dtype == "?" else 200, shape).round(1).astype(dtype)[::-1]
+        assert ranges._range_of_runs(pixels) == range_of_runs(pixels)
 
 
 @pytest.mark.parametrize("name", ["camera", "astronaut", "moon", "text", "hubble_deep_field"])

@@ -83,7 +83,7 @@ def small_index():
 
 def mutated_block(rng, block):
     if rng.random() < 0.1:
-        return np.frombuffer(mutated_bytes(rng, block.tobytes()), np.uint8)
+        return [np.frombuffer(mutated_bytes(rng, block.tobytes()), np.uint8)]
     facts, arrays = blocks.unpack(block)
     if rng.random() < 0.3:
         return blocks.pack(mutated_json(rng, facts), arrays)
@@ -101,7 +101,8 @@ def mutate_segment(rng, path, table):
             place = pick(rng, *images[:, 2:]) if part == "image" else facts["codes"]
             place[:] = blocks.append(file, mutated_block(rng, content[place[0] :][: place[1]]))
         block = blocks.pack(facts, {"images": images})
-        return blocks.append(file, mutated_block(rng, block) if part == "table" else block)
+        block = mutated_block(rng, np.concatenate(block)) if part == "table" else block
+        return blocks.append(file, block)
 
 
 def mutate_index(rng, folder):

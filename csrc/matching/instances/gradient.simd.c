@@ -1,5 +1,7 @@
-/* Plain loops over rows, which the compiler vectorises for each target. */
+/* Mostly plain loops over rows, which the compiler vectorises for each target. */
 #include "matching/instances/gradient.h"
+
+#include "base/simd.h"
 
 /* In this form, grey that was saved as RGB keeps its exact values and has no colour. */
 void PS_TARGETED(ps_split_colours)(const float *restrict rgb, int64_t count, const float *luma,
@@ -44,30 +46,48 @@ void PS_TARGETED(ps_halve)(const float *plane, int64_t width, int64_t height,
     }
 }
 
-/* Blends by 0 or 1, since GCC does not vectorise a choice between floats. */
-static void strengthen_row(const float *restrict row, int64_t width, float *restrict gx,
-                           float *restrict gy, float *restrict norm)
+/* The first `lanes` floats; the other lanes are 0. */
+PS_INLINE vf32 load_lanes(const float *floats, int64_t lanes)
 {
-    for (int64_t x = 1; x < width - 1; x++) {
-        float dx = (row[x + 1] - row[x - 1]) / 2, dy = (row[x + width] - row[x - width]) / 2;
-        float length = sqrtf(dx * dx + dy * dy), stronger = (float)(length > norm[x]);
-        gx[x] = stronger * dx + (1 - stronger) * gx[x];
-        gy[x] = stronger * dy + (1 - stronger) * gy[x];
-        norm[x] = stronger * length + (1 - stronger) * norm[x];
-    }
+    vf32 vector = {0};
+    memcpy(&vector, floats, (size_t)lanes * sizeof(float));
+    return vector;
 }
 
+PS_INLINE void steepest_lanes(const float *const *planes, int count, ps_gradient g, int64_t at,
+                              int64_t lanes)
+{
+    vf32 x = {0}, y = {0}, norm = {0};
+    for (int k = 0; k < count; k++) {
+        const float *here = planes[k] + at;
+        vf32 dx = (load_lanes(here + 1, lanes) - load_lanes(here - 1, lanes)) / 2;
+        vf32 dy = (load_lanes(here + g.width, lanes) - load_lanes(here - g.width, lanes)) / 2;
+        vf32 length = vf32_sqrt(dx * dx + dy * dy);
+        vi32 stronger = length > norm;
+        x = vf32_select(stronger, dx, x), y = vf32_select(stronger, dy, y);
+        norm = vf32_max(length, norm);
+    }
+    memcpy(g.x + at, &x, (size_t)lanes * sizeof(float));
+    memcpy(g.y + at, &y, (size_t)lanes * sizeof(float));
+    memcpy(g.norm + at, &norm, (size_t)lanes * sizeof(float));
+}
+
+static void clear_gradient(ps_gradient g, int64_t at, int64_t pixels)
+{
+    for (int64_t i = at; i < at + pixels; i++) g.x[i] = g.y[i] = g.norm[i] = 0;
+}
+
+/* The inner rows are taken as one long row, and their ends are cleared afterwards. */
 void PS_TARGETED(ps_steepest_gradient)(const float *const *planes, int count, ps_gradient g)
 {
-    const size_t row_bytes = (size_t)g.width * sizeof(float);
-    for (int64_t y = 0, at = 0; y < g.height; y++, at += g.width) {
-        memset(g.x + at, 0, row_bytes);
-        memset(g.y + at, 0, row_bytes);
-        memset(g.norm + at, 0, row_bytes);
-        if (y == 0 || y == g.height - 1) continue;
-        for (int k = 0; k < count; k++)
-            strengthen_row(planes[k] + at, g.width, g.x + at, g.y + at, g.norm + at);
-    }
+    int64_t at = g.width, last_row = (g.height - 1) * g.width;
+    for (; at + PS_F32_LANES <= last_row; at += PS_F32_LANES)
+        steepest_lanes(planes, count, g, at, PS_F32_LANES);
+    if (at < last_row) steepest_lanes(planes, count, g, at, last_row - at);
+    clear_gradient(g, 0, g.width);
+    clear_gradient(g, last_row, g.width);
+    for (int64_t start = g.width; start <= last_row; start += g.width)
+        clear_gradient(g, start - 1, g.width > 1 ? 2 : 1);
 }
 
 /* Peaks are sought along the nearer axis, where a parabola finds them without bias (Devernay). */

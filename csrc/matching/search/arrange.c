@@ -9,34 +9,38 @@ enum {
     STRIP = 16, /* columns handled at once; a fixed count lets the compiler vectorise */
 };
 
-static uint64_t hash_code(const ps_code_coordinates code)
+static const uint8_t *row_at(ps_byte_rows rows, int32_t row)
 {
-    uint64_t hash = 0;
-    for (int i = 0; i < PS_CODE_POINTS; i++) {
-        uint64_t point;
-        memcpy(&point, code + 2 * i, sizeof point);
-        point = (point + (uint64_t)i) * 0x9e3779b97f4a7c15u;
-        hash = (hash << 5 | hash >> 59) + (point ^ point >> 32);
+    return rows.bytes + (size_t)row * rows.width;
+}
+
+static uint64_t hash_row(ps_byte_rows rows, int32_t row)
+{
+    uint64_t hash = 0, word;
+    size_t last = rows.width - sizeof word; /* may overlap the word before */
+    for (size_t at = 0; at < (size_t)rows.width; at += sizeof word) {
+        memcpy(&word, row_at(rows, row) + (at < last ? at : last), sizeof word);
+        word = (word + at) * 0x9e3779b97f4a7c15u;
+        hash = (hash << 5 | hash >> 59) + (word ^ word >> 32);
     }
     return hash * 0x9e3779b97f4a7c15u;
 }
 
-ps_status ps_find_originals(const ps_code_coordinates *codes, int32_t count, int32_t *originals,
-                            ps_cancelled cancelled)
+ps_status ps_find_originals(ps_byte_rows rows, int32_t *originals, ps_cancelled cancelled)
 {
     struct {
         uint32_t hash;
         int32_t row_plus_one;
     } *slots;
-    uint64_t slot_count = 2 * (uint64_t)count + 1;
+    uint64_t slot_count = 2 * (uint64_t)rows.count + 1;
     if (!(slots = calloc(slot_count, sizeof *slots))) return PS_NO_MEMORY;
     ps_status status = PS_OK;
-    for (int32_t row = 0; row < count && status == PS_OK; row++) {
-        uint32_t hash = (uint32_t)(hash_code(codes[row]) >> 32);
+    for (int32_t row = 0; row < rows.count && status == PS_OK; row++) {
+        uint32_t hash = (uint32_t)(hash_row(rows, row) >> 32);
         uint64_t slot = hash * slot_count >> 32;
         while (slots[slot].row_plus_one &&
                (slots[slot].hash != hash ||
-                memcmp(codes[slots[slot].row_plus_one - 1], codes[row], sizeof *codes)))
+                memcmp(row_at(rows, slots[slot].row_plus_one - 1), row_at(rows, row), rows.width)))
             slot = slot + 1 < slot_count ? slot + 1 : 0;
         if (!slots[slot].row_plus_one) slots[slot].hash = hash, slots[slot].row_plus_one = row + 1;
         originals[row] = slots[slot].row_plus_one - 1;
@@ -46,15 +50,14 @@ ps_status ps_find_originals(const ps_code_coordinates *codes, int32_t count, int
     return status;
 }
 
-bool ps_pack_on_grid(const ps_code_coordinates *codes, const int32_t *rows, int64_t count,
-                     int16_t *packed)
+bool ps_pack_on_grid(const ps_code_coordinates *codes, int64_t count, int16_t *packed)
 {
     /* Adding this leaves a small multiple of 1 / PS_GRID in the low bits of the sum. */
     const float shift = 1.5f * (1 << 23) / PS_GRID;
     for (int64_t i = 0; i < count; i++, packed += 2 * PS_CODE_POINTS) {
         int lossy = 0;
         for (int j = 0; j < 2 * PS_CODE_POINTS; j++) {
-            float value = codes[rows[i]][j], sum = value + shift;
+            float value = codes[i][j], sum = value + shift;
             int32_t bits;
             memcpy(&bits, &sum, sizeof bits);
             packed[j] = (int16_t)bits;
@@ -63,11 +66,6 @@ bool ps_pack_on_grid(const ps_code_coordinates *codes, const int32_t *rows, int6
         if (lossy) return false;
     }
     return true;
-}
-
-static const uint8_t *row_at(ps_byte_rows rows, int32_t row)
-{
-    return rows.bytes + (size_t)row * rows.width;
 }
 
 /* The column of greatest variance, in a sample of the cell's rows. */
@@ -169,4 +167,15 @@ ps_status ps_order_in_leaves(ps_byte_rows rows, int32_t leaf_size, int32_t *orde
     free(scratch.rows);
     free(scratch.values);
     return status;
+}
+
+void ps_rows_in_lanes(ps_byte_rows rows, const int32_t *order, int32_t lanes, uint8_t *blocks)
+{
+    for (int64_t first = 0; first < rows.count; first += lanes, blocks += lanes * rows.width)
+        for (int32_t lane = 0; lane < lanes; lane++) {
+            int64_t place = first + lane < rows.count ? first + lane : rows.count - 1;
+            const uint8_t *row = row_at(rows, order[place]);
+            for (int32_t column = 0; column < rows.width; column++)
+                blocks[column * lanes + lane] = row[column];
+        }
 }

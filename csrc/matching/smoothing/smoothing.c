@@ -164,14 +164,15 @@ static ps_status smooth(smoother *self, const ps_point *points, size_t count, bo
     return PS_OK;
 }
 
-ps_status ps_affine_smooth(ps_curves curves, double scale, double tolerance, ps_cancelled cancelled,
-                           ps_curve_list *smoothed)
+ps_status ps_affine_smooth(ps_curves curves, double scale, double tolerance, double shortest,
+                           ps_cancelled cancelled, ps_curve_list *smoothed)
 {
     smoother self = {.scale = scale, .pacer = {cancelled, 0}};
     self.steps = (int)ceil(ERROR_OF_ONE_STEP / tolerance);
     self.longest_sliver = fmin(SLIVER_PER_TOLERANCE * tolerance, LONGEST_SLIVER) / self.steps;
     ps_status status = PS_OK;
     for (int64_t i = 0; i < curves.count && status == PS_OK; i++) {
+        if (shortest > 0 && ps_curve_length(curves, i) < shortest) continue;
         size_t count = (size_t)(curves.offsets[i + 1] - curves.offsets[i]);
         status = smooth(&self, curves.points + curves.offsets[i], count, curves.closed[i],
                         &smoothed->points);

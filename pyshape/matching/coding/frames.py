@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..._native import coding
+from ..._native import coding, smoothing
 from ...base.arguments import Array, one_of
 from ...base.curves import Curves
 from ..codes import Codes
@@ -95,12 +95,13 @@ def _code_arcs(
 def _scale_space(curves: Curves) -> Iterator[tuple[Curves, float]]:
     """For each length of arc, the curves that are long enough, smoothed in proportion."""
     length, reached = float(SHORTEST_ARC), 0.0
-    while (long_enough := curves.lengths() >= length).any():
-        curves = curves if long_enough.all() else curves[long_enough]
+    while True:
         scale = ARC_SMOOTHING * length
         # In the affine scale space it is the powers 4/3 of scales that add.
         further = (scale ** (4 / 3) - reached ** (4 / 3)) ** (3 / 4)
-        curves = affine_smooth(curves, further, tolerance=ARC_TOLERANCE)
+        curves = Curves.trusted(*smoothing.affine_smooth(curves, further, ARC_TOLERANCE, length))
+        if not len(curves):
+            return
         yield curves, length
         length, reached = 2 * length, scale
 

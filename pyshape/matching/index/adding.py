@@ -14,9 +14,11 @@ import numpy as np
 from ...base.arguments import Array
 from ...base.images import read_image
 from ...base.parallel import Pool
+from ..codes import Codes
 from ..coding.frames import Coding
 from ..matcher import one_or_many
 from ..scene import prepare_scene
+from ..search.segment import Segment
 from .shards import Shard, StoredImage, write_shard
 from .writing import Writer
 
@@ -86,7 +88,10 @@ def add_images(
 ) -> AddReport:
     report, serials = AddReport(), count(writer.shards[-1].last + 1 if writer.shards else 0)
 
+    more_to_come = True
+
     def jobs() -> Iterator[_Job]:
+        nonlocal more_to_come
         for name, image in images:
             _, stamp, digest = writer.known(name) or (None, None, None)
             job = _job(_Job(name, None, next(serials), digest=digest), image)
@@ -95,10 +100,16 @@ def add_images(
             else:
                 report.unchanged += 1
                 on_image(name, None)
+        more_to_come = False
 
-    for job in pool.map(partial(_encode, writer.folder, writer.coding), jobs()):
+    # A thread would idle while its file is synced, so the writer does that. For a worker on another
+    # machine it cannot.
+    sync = pool.is_borrowed
+    for job in pool.map(partial(_encode, writer.folder, writer.coding, sync), jobs()):
+        if job.shard and not sync:
+            writer.sync_at_commit(job.shard.path)
         _record(writer, job, report)
-        writer.keep_up(pool, shard_codes)
+        writer.keep_up(pool, shard_codes, more_to_come)
         on_image(job.name, job.error)
     writer.finish(pool, shard_codes)
     return report
@@ -117,7 +128,7 @@ def _job(job: _Job, image: Any) -> _Job:
     return replace(job, source=path, stamp=stamp)
 
 
-def _encode(folder: Path, coding: Coding, job: _Job) -> _Job:
+def _encode(folder: Path, coding: Coding, sync: bool, job: _Job) -> _Job:
     source, job = job.source, replace(job, source=None)
     if source is None:
         return job
@@ -129,8 +140,13 @@ def _encode(folder: Path, coding: Coding, job: _Job) -> _Job:
         return job
     scene = prepare_scene(pixels, coding)
     block = StoredImage(job.name, digest, scene.shape, scene.edges, scene.codes.frames).block()
-    shard = write_shard(folder, [(job.serial, len(scene.codes), block)], scene.codes)
+    images = [(job.serial, len(scene.codes), block)]
+    shard = write_shard(folder, images, partial(_arranged, scene.codes), sync)
     return replace(job, digest=digest, shard=shard)
+
+
+def _arranged(codes: Codes) -> tuple[Segment, Array]:
+    return Segment.build(codes), np.sqrt(abs(codes.areas())).astype(np.float16)
 
 
 def digest_of(pixels: Array) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from ...base.arguments import Array
 
 ALIGNMENT = 64  # a cache line, and the widest vector
 LENGTH_BYTES = 4
+JOINED_BYTES = 1 << 20  # below this, a copy costs less than handing the GIL over for each part
+PADDING = np.zeros(ALIGNMENT, np.uint8)
 
 
 class Place(NamedTuple):
@@ -22,23 +24,23 @@ class Place(NamedTuple):
     checksum: int
 
 
-def checksum(data: Array) -> int:
-    return int(deflate_crc32(data.data))  # type: ignore[arg-type]
+def checksum(*parts: Array) -> int:
+    value = 0
+    for part in parts:
+        value = deflate_crc32(part.data, value)  # type: ignore[arg-type]
+    return value
 
 
-def pack(facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> Array:
-    """The length of a JSON header, the header, and the arrays that it describes, as bytes."""
+def pack(facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> list[Array]:
+    """A block's bytes, in parts: a JSON header's length, the header, and the arrays themselves."""
     layout, end = {}, 0
     for name, array in arrays.items():
         layout[name] = array.dtype.str, array.shape, end
         end += _aligned(array.nbytes)
     header = json.dumps({"facts": facts, "arrays": layout}).encode()
-    header = len(header).to_bytes(LENGTH_BYTES, "little") + header
-    block = np.zeros(_aligned(len(header)) + end, np.uint8)
-    block[: len(header)] = np.frombuffer(header, np.uint8)
-    for name, view in unpack(block)[1].items():
-        view[...] = arrays[name]
-    return block
+    parts = [np.frombuffer(len(header).to_bytes(LENGTH_BYTES, "little") + header, np.uint8)]
+    parts += [array.ravel().view(np.uint8) for array in arrays.values() if array.size]
+    return [piece for part in parts for piece in (part, PADDING[: -len(part) % ALIGNMENT])]
 
 
 def unpack(block: Array) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -52,9 +54,11 @@ def unpack(block: Array) -> tuple[dict[str, Any], dict[str, Array]]:
     return header["facts"], arrays
 
 
-def append(file: BinaryIO, block: Array) -> Place:
-    place = Place(file.tell(), len(block), checksum(block))
-    file.write(block.data)
+def append(file: BinaryIO, parts: Sequence[Array]) -> Place:
+    if (length := sum(map(len, parts))) < JOINED_BYTES and len(parts) > 1:
+        parts = [np.frombuffer(b"".join(part.data for part in parts), np.uint8)]
+    place = Place(file.tell(), length, checksum(*parts))
+    file.writelines(part.data for part in parts)
     return place
 
 

@@ -7,7 +7,6 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import astuple
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -100,7 +99,7 @@ def _shard(folder: Path, name: str, table: list[int], *rest: Any) -> Shard:
 
 def write_state(database: sqlite3.Connection, coding: Coding, shards: Iterable[Shard]) -> None:
     """All that a search needs is in one checksummed row, so opening reads no list of images."""
-    segments = [[shard.path.name, *astuple(shard)[1:]] for shard in shards]
+    segments = [[shard.path.name, *list(vars(shard).values())[1:]] for shard in shards]
     text = json.dumps({"coding": vars(coding), "segments": segments}).encode()
     database.execute("DELETE FROM state")
     database.execute("INSERT INTO state VALUES (?, ?)", (text, zlib.crc32(text)))

@@ -2,12 +2,16 @@
 few large ones are best; but a shard is rewritten only once it would grow by a good share."""
 
 from collections.abc import Iterator, Sequence, Set
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from ..codes import CODE_POINTS, Codes
-from .shards import Shard, open_shard, write_shard
+from ...base.arguments import Array
+from ...base.parallel import for_each, open_pool
+from ..codes import CODE_POINTS
+from ..search.segment import Segment
+from .shards import Shard, ShardFile, open_shard, write_shard
 
 SHARD_CODES = 1 << 20  # merging them takes about 1 GB
 MOST_REMOVED = 0.25  # of a shard's images, from which it is rewritten without them
@@ -42,22 +46,36 @@ def _worthwhile_tail(run: list[Shard], growth: float) -> list[Shard]:
     return []
 
 
-def merge(shards: Sequence[Shard]) -> Shard:
+def merge(shards: Sequence[Shard], workers: int) -> Shard:
     """Write one shard with the images of several, less those removed."""
-    total = sum(int(shard.sizes().sum()) for shard in shards)
-    points, kinds = np.empty((total, CODE_POINTS, 2), np.float32), np.empty(total, np.uint8)
-    frames, at = np.empty((total, 2, 3), np.float32), 0
-    for shard in shards:
-        file = open_shard(shard, keep=False)
-        file.confirm(shard)
-        for slot in file.live_slots(shard.removed):
+    images = (
+        (int(file.serials[slot]), int(file.counts[slot]), [file.image_block(slot)])
+        for file, slots in map(_opened, shards)  # one at a time: there may be thousands
+        for slot in slots
+    )
+    with open_pool(workers) as pool:
+        arranging = pool.submit(partial(_arranged, shards, workers))
+        return write_shard(shards[0].path.parent, images, arranging.result)
+
+
+def _opened(shard: Shard) -> tuple[ShardFile, Array]:
+    file = open_shard(shard, keep=False)
+    file.confirm(shard)
+    return file, file.live_slots(shard.removed)
+
+
+def _arranged(shards: Sequence[Shard], workers: int) -> tuple[Segment, Array]:
+    *starts, total = np.cumsum([0, *(shard.sizes().sum() for shard in shards)])
+    points = np.empty((total, CODE_POINTS, 2), np.int16)
+    kinds, extents = np.empty(total, np.uint8), np.empty(total, np.float16)
+
+    def gather(number: int) -> None:
+        (file, slots), at = _opened(shards[number]), starts[number]
+        stored_extents = file.extents()
+        for slot in slots:
             part = slice(at, at := at + file.counts[slot])
             file.read_codes(slot, points[part], kinds[part])
-            frames[part] = file.image(slot).frames
-    images = (
-        (int(file.serials[slot]), int(file.counts[slot]), file.image_block(slot))
-        for shard in shards
-        for file in [open_shard(shard, keep=False)]
-        for slot in file.live_slots(shard.removed)
-    )
-    return write_shard(shards[0].path.parent, images, Codes(points, frames, kinds))
+            extents[part] = stored_extents[file.starts[slot] : file.starts[slot + 1]]
+
+    for_each(gather, range(len(shards)), workers)
+    return Segment.of_points(points, kinds, workers), extents

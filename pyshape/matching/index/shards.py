@@ -19,7 +19,7 @@ from ..codes import CODE_POINTS, Codes
 from ..instances.edges import EdgePoints
 from ..scene import Scene
 from ..search.segment import KINDS, Segment
-from ..search.trees import CodeTree
+from ..search.trees import CodeTree, unpacked
 from . import blocks, soundness
 from .blocks import Place
 from .soundness import DamagedIndexError, malformed_as, require
@@ -72,7 +72,7 @@ class StoredImage:
     edges: tuple[EdgePoints, ...]
     frames: Array
 
-    def block(self) -> Array:
+    def block(self) -> list[Array]:
         facts = {"name": str(self.name), "is_path": isinstance(self.name, Path)}
         levels = [[getattr(level, name) for name in EDGE_FACTS] for level in self.edges]
         arrays = {
@@ -94,24 +94,35 @@ class StoredImage:
         return cls(name, facts["digest"], tuple(facts["shape"]), edges, arrays["frames"])
 
 
-def write_shard(folder: Path, images: Iterable[tuple[int, int, Array]], codes: Codes) -> Shard:
-    """Write a new file, of each image's serial, number of codes and block, and all their codes."""
+def write_shard(
+    folder: Path,
+    images: Iterable[tuple[int, int, list[Array]]],
+    arranged: Callable[[], tuple[Segment, Array]],
+    sync: bool = True,
+) -> Shard:
+    """Write a new file, of each image's serial, number of codes and block, and of all their codes.
+
+    `arranged` gives the codes' trees and extents. Another thread may be at them meanwhile.
+    Without `sync`, the caller sees to it that the file reaches the disk.
+    """
     path = folder / f"{secrets.token_hex(16)}{SUFFIX}"
-    segment = Segment.build(codes)
-    extents = np.sqrt(abs(np.linalg.det(codes.frames[:, :, :2]))).astype(np.float16)
     try:
         with open(path, "xb") as file:
             rows = [(serial, count, *blocks.append(file, block)) for serial, count, block in images]
+            if len(rows) > 1:
+                os.fsync(file.fileno())  # the disk starts on them while the trees are built
+            segment, extents = arranged()
             facts = {"kinds": list(segment.code_trees)}
             place = blocks.append(file, blocks.pack(facts, segment.arrays() | {"extents": extents}))
             table = blocks.append(file, blocks.pack({"codes": place}, {"images": np.array(rows)}))
-            file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
     except OSError as error:
         path.unlink(missing_ok=True)
         raise type(error)(f"{folder.parent} cannot be written: {error.strerror}") from error
     kinds = counted_kinds(segment.sizes())
-    return Shard(path, table, rows[0][0], rows[-1][0], len(rows), len(codes), kinds)
+    return Shard(path, table, rows[0][0], rows[-1][0], len(rows), len(segment), kinds)
 
 
 class ShardFile:
@@ -129,6 +140,7 @@ class ShardFile:
         self.starts = np.r_[0, np.cumsum(self.counts)]
         self._live: dict[tuple[int, ...], tuple[Segment, Array | None]] = {}
         self._images: dict[int, StoredImage] = {}
+        self._code_trees: dict[int, CodeTree] | None = None
         self._rows: tuple[Array, Array] | None = None
 
     def _block(self, name: str | int, place: Place, check: Callable[[Array], None]) -> Array:
@@ -179,7 +191,9 @@ class ShardFile:
         return blocks.unpack(self._codes_block())[1]["extents"]
 
     def _trees(self) -> dict[int, CodeTree]:
-        return _trees_of(self._codes_block())
+        if self._code_trees is None:
+            self._code_trees = _trees_of(self._codes_block())
+        return self._code_trees
 
     def live(self, removed: tuple[int, ...]) -> tuple[Segment, Array | None]:
         """The codes as if the removed images had never been added, and where the file has them."""
@@ -194,8 +208,8 @@ class ShardFile:
         return found
 
     def read_codes(self, slot: int, points: Array, kinds: Array) -> None:
-        """Fill the arrays with the points and kinds of an image's codes."""
-        trees = self.live(())[0].code_trees if () in self._live else self._trees()
+        """Fill the arrays with the packed points and the kinds of an image's codes."""
+        trees = self._trees()
         if self._rows is None:
             rows, all_kinds = np.empty(self.starts[-1], np.int32), np.empty(self.starts[-1], "u1")
             for kind, tree in trees.items():
@@ -203,13 +217,16 @@ class ShardFile:
             self._rows = rows, all_kinds
         rows, kinds[:] = (array[self.starts[slot] : self.starts[slot + 1]] for array in self._rows)
         for kind, tree in trees.items():
-            points[kinds == kind] = tree.points_at(rows[kinds == kind])
+            if len(trees) == 1:  # as with arcs; "clip" keeps NumPy from buffering the result
+                tree.points.take(rows, axis=0, out=points, mode="clip")
+            else:
+                points[kinds == kind] = tree.points.take(rows[kinds == kind], axis=0)
 
     def scene(self, slot: int) -> Scene:
         image, count = self.image(slot), self.counts[slot]
-        points, kinds = np.empty((count, CODE_POINTS, 2), np.float32), np.empty(count, np.uint8)
+        points, kinds = np.empty((count, CODE_POINTS, 2), np.int16), np.empty(count, np.uint8)
         self.read_codes(slot, points, kinds)
-        return Scene(Codes(points, image.frames, kinds), image.edges, image.shape, count)
+        return Scene(Codes(unpacked(points), image.frames, kinds), image.edges, image.shape, count)
 
 
 def _trees_of(block: Array) -> dict[int, CodeTree]:

@@ -25,6 +25,6 @@ def query_of_scene(scene: Scene, coding: Coding, mirror: bool) -> Query:
         flip = np.diag(MIRROR)[[1, 0, 2]].astype(np.float32)
         flipped = Codes(codes.points * flip[:2], codes.frames * flip, codes.kinds)
         codes = Codes.concatenate([codes, flipped])
-    largest = np.argsort(-abs(np.linalg.det(scene.codes.frames[:, :, :2])))[:OUTLINE_CODES]
+    largest = np.argsort(-abs(scene.codes.areas()))[:OUTLINE_CODES]
     outline = as_curves("outline", scene.codes[largest].in_image())
     return Query(codes, detailed([*map(landmarks_of, scene.edges)]), outline, np.eye(3), None)

@@ -13,7 +13,6 @@ import numpy as np
 from ..._native.edge_points import are_sound
 from ...base.arguments import Array
 from ...base.limits import MAX_PIXELS
-from ..codes import LARGEST_COORDINATE
 from ..instances.edges import EdgePoints
 from ..search.segment import KINDS, MOST_CODES
 from ..search.trees import SMALLEST_SCALE, CodeTree
@@ -61,7 +60,7 @@ def check_codes(trees: Mapping[int, CodeTree], extents: Array, count: int) -> No
     for kind, tree in trees.items():
         require(are_counts(kind) and kind < KINDS and tree.ids.min() >= 0)
         require(tree.starts[0] == 0 and (tree.starts[1:] > tree.starts[:-1]).all())
-        require(tree.on_grid or _within(tree.points, LARGEST_COORDINATE))
+        require(tree.on_grid)
         require(_within(tree.scale, LARGEST_FRAME) and tree.scale[2:].min() > SMALLEST_SCALE**2)
         listed[tree.ids] = True
     require(listed.all())

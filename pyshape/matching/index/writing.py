@@ -1,6 +1,7 @@
 """The one writer of an index. Files reach the disk first, and a commit then lists them."""
 
 import json
+import math
 import os
 import re
 import sqlite3
@@ -24,6 +25,7 @@ from .soundness import DamagedIndexError, malformed_as, require
 
 COMMIT_SECONDS = 0.5  # the most finished work that a kill may cost
 GRACE_SECONDS = 20  # for searches that began before a file was merged away
+LAST_MERGE_THREADS = 2  # once the other workers are idle: one copies images, one builds the trees
 SEGMENT_NAME = re.compile("[0-9a-f]{32}" + re.escape(SUFFIX))
 
 
@@ -53,12 +55,23 @@ def _delete_unlisted(folder: Path) -> None:
             path.unlink(missing_ok=True)
 
 
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        raise type(error)(f"{path} cannot be written: {error.strerror}") from error
+    finally:
+        os.close(descriptor)
+
+
 class Writer:
     def __init__(self, database: sqlite3.Connection, snapshot: Snapshot) -> None:
         self.database, self.coding = database, snapshot.coding
         self.folder, self.shards = snapshot.folder / catalogue.SEGMENTS, list(snapshot.shards)
         self._merges: list[tuple[list[Shard], Future[Shard]]] = []
         self._retired: deque[tuple[float, Path]] = deque()
+        self._unsynced: list[Path] = []
         self._committed = time.monotonic()
         # Rows wait in memory: writing them before the commit would lock readers out.
         database.execute("PRAGMA cache_spill = OFF")
@@ -106,31 +119,33 @@ class Writer:
         self.database.execute(query, (shard.first, shard.last))
         self.shards.remove(shard)
 
+    def sync_at_commit(self, path: Path) -> None:
+        self._unsynced.append(path)
+
     def commit(self) -> None:
         """Make all changes since the last commit durable and visible, at once."""
         busy = self._busy()
         self._retire([s for s in self.shards if not s.images and s.path not in busy], [])
-        descriptor = os.open(self.folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)  # the names of the new files
-        finally:
-            os.close(descriptor)
+        while self._unsynced:
+            _sync(self._unsynced.pop())
+        _sync(self.folder)  # the names of the new files
         catalogue.write_state(self.database, self.coding, self.shards)
         self.database.commit()
         self._committed = time.monotonic()
-        while self._retired and self._retired[0][0] < self._committed:
-            self._retired.popleft()[1].unlink(missing_ok=True)
+        self._delete_retired(self._committed - GRACE_SECONDS)
 
-    def keep_up(self, pool: Pool, shard_codes: int) -> None:
-        """If it is time, commit, and start merges beside the other tasks."""
+    def keep_up(self, pool: Pool, shard_codes: int, more_to_come: bool) -> None:
+        """If it is time, commit, and start merges unless the last one would have to await them."""
         if time.monotonic() - self._committed >= COMMIT_SECONDS:
             self._collect(wait=False)
             self.commit()
-            self._start_merges(pool, shard_codes, final=False)
+            if more_to_come:
+                self._start_merges(pool, shard_codes, final=False)
 
     def finish(self, pool: Pool, shard_codes: int) -> None:
         self.commit()
         while self._merges or self._start_merges(pool, shard_codes, final=True):
+            self._delete_retired(math.inf)  # while the workers merge, rather than after them
             self._collect(wait=True)
             self.commit()
         close_shards()
@@ -139,8 +154,9 @@ class Writer:
         return {shard.path for run, _ in self._merges for shard in run}
 
     def _start_merges(self, pool: Pool, shard_codes: int, final: bool) -> bool:
+        workers = min(pool.size, LAST_MERGE_THREADS) if final else 1
         for run in plan(self.shards, self._busy(), shard_codes, final):
-            self._merges.append((run, pool.submit(partial(merge, run))))
+            self._merges.append((run, pool.submit(partial(merge, run, workers))))
         return bool(self._merges)
 
     def _collect(self, wait: bool) -> None:
@@ -158,4 +174,9 @@ class Writer:
         paths = {shard.path for shard in old}
         kept = [shard for shard in self.shards if shard.path not in paths]
         self.shards = sorted([*kept, *new], key=lambda shard: shard.first)
-        self._retired.extend((time.monotonic() + GRACE_SECONDS, path) for path in paths)
+        self._retired.extend((time.monotonic(), path) for path in paths)
+
+    def _delete_retired(self, before: float) -> None:
+        """Only right after a commit, when the catalogue lists none of them."""
+        while self._retired and self._retired[0][0] < before:
+            self._retired.popleft()[1].unlink(missing_ok=True)

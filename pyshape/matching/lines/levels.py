@@ -1,13 +1,14 @@
 """The pixels that are traced, and the levels that they are traced at."""
 
 import math
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._native.level_lines import MAX_LEVELS
 from ...base.arguments import Array, positive_integer, real_array
-from ...base.images import ImageLike, grey, read_image
+from ...base.images import ImageLike, grey, read_image, strips
 from ...base.ranges import robust_range, safe_unit
 
 LEVEL_COUNT = 32  # finds about four fifths of the edges that 255 find, in a fifth of the time
@@ -15,6 +16,7 @@ LEVEL_COUNT = 32  # finds about four fifths of the edges that 255 find, in a fif
 # would fall differently in the negative, or after a gain.
 STRETCH = 1 + math.pi / 4000
 NUDGE = math.e / 4000
+SAMPLED_PIXELS = 251  # enough to show that a photo has more than two tones
 FARTHEST_LEVEL = 1e300  # the span of all levels must be finite
 SAFE_EXPONENT = 200  # within 2**±200, products of differences neither overflow nor vanish
 
@@ -81,16 +83,16 @@ def spread_levels(pixels: Array, low: float, high: float, count: int) -> Array:
         return np.empty(0)
     middle, step = (low + high) / 2, (high - low) / count
     levels = middle + (np.arange(count) - (count - 1) / 2) * step * STRETCH
-    if not _any_between(pixels, levels[0], levels[-1]):
+    if count > 1 and not _any_between(pixels, levels[0], levels[-1]):
         levels, step = np.array([middle]), high - low
     if len(levels) % 2:
         # Toward the ground, so that ink pixels that touch at a corner are joined.
         ground_is_bright = 2 * np.count_nonzero(pixels > middle) > pixels.size
         levels += NUDGE * (step if ground_is_bright else -step)
-    return np.unique(levels)
+    return levels if (levels[1:] > levels[:-1]).all() else np.unique(levels)
 
 
 def _any_between(pixels: Array, low: float, high: float) -> bool:
-    rows = max(1, len(pixels) // 64)  # a photo answers in its first strip
-    strips = (pixels[start : start + rows] for start in range(0, len(pixels), rows))
-    return any(((strip > low) & (strip <= high)).any() for strip in strips)
+    sample = pixels.ravel()[:: pixels.size // SAMPLED_PIXELS + 1]
+    parts = chain([sample], (pixels[rows] for rows in strips(*pixels.shape)))
+    return any(((part > low) & (part <= high)).any() for part in parts)

@@ -140,7 +140,7 @@ def _trace(grid: LevelGrid, workers: int) -> tuple[Curves, Array]:
         return start + np.flatnonzero(marks[start:stop] > 0)
 
     tasks = _share_levels(starts, workers)
-    firsts = parallel_map(store, tasks, workers if len(tasks) > 1 else 1)
+    firsts = parallel_map(store, tasks, workers)
     offsets = np.concatenate([*firsts, [len(points)]])
     curves = Curves.trusted(points, offsets, marks[offsets[:-1]] == CLOSED_LINE)
     return curves, np.diff(offsets.searchsorted(starts))

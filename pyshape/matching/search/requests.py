@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
+from operator import call
 
 import numpy as np
 
 from ..._native import search as native
 from ...base.arguments import Array
-from ...base.parallel import chunks, parallel_map
+from ...base.parallel import chunks, for_each, parallel_map
 from .features import FEATURES, PIECES
 from .segment import Segment, by_kind
 
@@ -78,8 +79,7 @@ class CountWithin:
 
     def __call__(self, segment: Segment) -> Array:
         counts = np.zeros((FEATURES, len(self.radii)), np.int32)
-        for _ in parallel_map(lambda task: task(), self._tasks(segment, counts), self.workers):
-            pass
+        for_each(call, self._tasks(segment, counts), self.workers)
         return counts
 
     def _tasks(self, segment: Segment, counts: Array) -> Iterator[Callable[[], None]]:

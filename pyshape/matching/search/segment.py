@@ -27,15 +27,18 @@ class Segment:
 
     @classmethod
     def build(cls, codes: Codes) -> Self:
-        points = checked_points("codes", codes)
+        return cls.of_points(checked_points("codes", codes), codes.kinds)
+
+    @classmethod
+    def of_points(cls, points: Array, kinds: Array, workers: int = 1) -> Self:
+        """From contiguous points, as `CodeTree.build` takes them."""
         if len(points) > MOST_CODES:
             raise ValueError(f"codes has {len(points):,} codes; expected at most {MOST_CODES:,}")
-        return cls(
-            {
-                kind: CodeTree.build(points if len(ids) == len(points) else points[ids], ids)
-                for kind, ids in by_kind(codes.kinds).items()
-            }
-        )
+        trees = {}
+        for kind, ids in by_kind(kinds).items():
+            own = points if len(ids) == len(points) else points[ids]
+            trees[kind] = CodeTree.build(own, ids, workers)
+        return cls(trees)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], kinds: Iterable[int]) -> Self:

@@ -1,7 +1,10 @@
 """The flat arrays that the kernels search, for codes of one kind, and how they are built."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from operator import call
+from typing import Any, Self
 
 import numpy as np
 
@@ -56,26 +59,29 @@ class CodeTree:
         )
 
     @classmethod
-    def build(cls, points: Array, ids: Array) -> Self:
-        """Arrange (n, 41, 2) float32 `points`, which have the ascending `ids`."""
-        originals = native.find_originals(points)
-        distinct = np.flatnonzero(originals == np.arange(len(points))).astype(np.int32)
+    def build(cls, points: Array, ids: Array, workers: int) -> Self:
+        """Arrange (n, 41, 2) `points`, float32 or packed, which have the ascending `ids`."""
+        if points.dtype == np.float32 and (packed := native.pack_on_grid(points)) is not None:
+            points = packed
         scale = _signature_scale(points)
         parts = chunks(len(points), SECONDS_A_CODE)
-        signatures = np.concatenate([native.signatures(points[part], scale) for part in parts])
-        order, leaves = native.order_in_leaves(signatures.take(distinct, axis=0), CODE_FAN)
+        jobs = [partial(native.signatures, points[part], scale) for part in parts]
+        originals, *signed = _results([partial(native.find_originals, points), *jobs], workers)
+        distinct = np.flatnonzero(originals == np.arange(len(points))).astype(np.int32)
+        signatures = np.concatenate(signed)
+        keys = signatures if len(distinct) == len(points) else signatures.take(distinct, axis=0)
+        order, leaves = native.order_in_leaves(keys, CODE_FAN)
         distinct = distinct[order]
-        starts, copies = _copies_by_row(originals, distinct)
-        packed = native.pack_on_grid(points, distinct)
-        return cls(
-            points.take(distinct, axis=0) if packed is None else packed,
-            starts,
-            ids[copies].astype(np.int32),
-            scale,
-            _in_lanes(signatures.take(distinct, axis=0), CODE_FAN),
-            _in_lanes(leaves, CODE_FAN),
-            _in_lanes(_merged(leaves, CODE_FAN), CODE_FAN),
+        rows, in_lanes, (starts, copies) = _results(
+            [
+                lambda: points.take(distinct, axis=0),
+                lambda: native.rows_in_lanes(keys, order),
+                lambda: _copies_by_row(originals, distinct),
+            ],
+            workers,
         )
+        boxes = (_in_lanes(level, CODE_FAN) for level in (leaves, _merged(leaves, CODE_FAN)))
+        return cls(rows, starts, ids[copies].astype(np.int32), scale, in_lanes, *boxes)
 
     @property
     def on_grid(self) -> bool:
@@ -86,7 +92,7 @@ class CodeTree:
         return np.repeat(np.arange(len(self.points), dtype=np.int32), np.diff(self.starts))
 
     def points_at(self, rows: Array | slice) -> Array:
-        return self.points[rows] * np.float32(1 / GRID if self.on_grid else 1)
+        return unpacked(self.points[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,10 +121,19 @@ class PieceTrees:
         return cls(*(np.stack(arrays) for arrays in zip(*arranged, strict=True)))
 
 
+def unpacked(points: Array) -> Array:
+    """A float32 copy of points that are float32, or packed as int16 steps of the grid."""
+    return points * np.float32(1 / GRID if points.dtype == np.int16 else 1)
+
+
 def piece_lengths(points: Array) -> Array:
     """The mean length of each code's pieces."""
     steps = np.diff(points, axis=1)
     return np.sqrt(steps[..., 0] ** 2 + steps[..., 1] ** 2).sum(axis=1) / PIECES
+
+
+def _results(jobs: list[Callable[[], Any]], workers: int) -> list[Any]:
+    return list(parallel_map(call, jobs, workers))
 
 
 def _sample(count: int) -> slice:
@@ -131,7 +146,7 @@ def _typical_size(sizes: Array) -> float:
 
 def _signature_scale(points: Array) -> Array:
     """The centre and radius of a disc that holds the ends of most codes, and a signature's step."""
-    ends = points[_sample(len(points)), ::PIECE_STEPS]
+    ends = unpacked(points[_sample(len(points)), ::PIECE_STEPS])
     centre = np.sort(ends.reshape(-1, 2), axis=0)[ends.size // 4]
     radius = _typical_size(np.linalg.norm(ends - centre, axis=2).max(axis=1))
     return np.array([*centre, radius, radius / SIGNATURE_STEPS], np.float32)

@@ -65,7 +65,7 @@ def test_a_kill_loses_nothing_that_was_committed(index, paths, tmp_path, moment)
 
 def test_readers_work_and_writers_are_told_during_a_write(tmp_path):
     paths = save_pictures(tmp_path / "images", 6)
-    stall = "import time; writing.merge = lambda run: time.sleep(60)"
+    stall = "import time; writing.merge = lambda *_: time.sleep(60)"
     with start_adding(tmp_path / "index", paths[0].parent, stall) as writer:
         try:
             index = ps.ShapeIndex(tmp_path / "index", wait=0.1)
