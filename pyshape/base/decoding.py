@@ -1,7 +1,7 @@
 """Image files and Pillow images as arrays, upright and at their full bit depth.
 
 Pillow decodes all that it can without loss. It keeps only 8 bits of a colour channel, so deeper PNG
-goes to imagecodecs, deeper PNM to netpbmfile, and grey and RGB TIFF to tifffile.
+goes to imagecodecs, deeper PNM to netpbmfile, and TIFF to tifffile.
 """
 
 import io
@@ -10,6 +10,7 @@ import os
 import re
 import threading
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -19,7 +20,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from .arguments import Array
 from .files import PathLike, open_input
-from .limits import MAX_PIXELS
+from .limits import MAX_PIXELS, Unsupported, check_size
+from .orientation import upright
 
 # Pillow's names. EPS, WMF and others that hand the file to another program are left out on purpose.
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
@@ -35,15 +37,6 @@ for library in ("PIL", "imagecodecs", "netpbmfile", "tifffile"):
     logging.getLogger(library).addHandler(logging.NullHandler())  # or they log to standard error
 
 
-class Unsupported(Exception):
-    """A sound image that is refused. The message follows its name."""
-
-
-def check_size(height: int, width: int) -> None:
-    if height * width > MAX_PIXELS:
-        raise Unsupported(f"has {width} x {height} pixels; the limit is {MAX_PIXELS:,}")
-
-
 def decode_file(path: PathLike) -> Array:
     """The first page or frame of an image file."""
     with open_input(path) as file, _decoding(str(path)):
@@ -54,17 +47,21 @@ def decode_pillow(image: Any, name: str) -> Array:
     """The current frame of a Pillow image."""
     with _PILLOW_LOCKS.setdefault(id(image) % LOCK_COUNT, threading.Lock()), _decoding(name):
         check_size(image.height, image.width)
-        unread = image.format in ("PNG", "PPM", "TIFF") and image.tile and image.fp
+        ours = image.format == "TIFF" or (image.format in ("PNG", "PPM") and image.tell() == 0)
         # Pillow itself would drop bits, and scrambles a rotated TIFF that it maps into memory.
-        return _file_pixels(image.fp) if unread and image.tell() == 0 else _pillow_pixels(image)
+        if ours and image.tile and image.fp:
+            return _file_pixels(image.fp, image.tell())
+        return _pillow_pixels(image)
 
 
-def _file_pixels(file: BinaryIO) -> Array:
+def _file_pixels(file: BinaryIO, page: int = 0) -> Array:
     file.seek(0)
     start = file.read(32)
-    if start.startswith(TIFF_SIGNATURES) and (pixels := _tiff_pixels(file)) is not None:
+    if start.startswith(TIFF_SIGNATURES) and (pixels := _tiff_pixels(file, page)) is not None:
         return pixels
-    image = _open(file)
+    image = _open(file, page)
+    if image.format == "PNG":
+        _check_png_sums(image, file)
     if image.format == "PNG" and start[PNG_DEPTH_AT] == 16:
         return _deep_png_pixels(image, file)
     if image.format == "PPM" and _pnm_maximum(image) > 255:
@@ -76,8 +73,10 @@ def stored_size(path: PathLike) -> tuple[int, int, int]:
     """The width and height as stored, and the EXIF orientation, from the header alone."""
     with open_input(path) as file, _decoding(str(path)):
         if file.read(4) in TIFF_SIGNATURES:
-            page = _first_tiff_page(file)
-            return page.imagewidth, page.imagelength, _tiff_orientation(page)
+            from .tiff import page_orientation, tiff_page
+
+            page = tiff_page(file)
+            return page.imagewidth, page.imagelength, page_orientation(page)
         image = _open(file)
         return *image.size, _orientation(image)
 
@@ -105,7 +104,7 @@ def _decoding(name: str) -> Iterator[None]:
             filters.remove(silence)
 
 
-def _open(file: BinaryIO) -> Image.Image:
+def _open(file: BinaryIO, page: int = 0) -> Image.Image:
     try:
         image = Image.open(file, formats=FORMATS)
     except UnidentifiedImageError:
@@ -118,6 +117,7 @@ def _open(file: BinaryIO) -> Image.Image:
         raise Unsupported(
             "is not an image in PNG, JPEG, TIFF, BMP, PNM, GIF, WebP, JPEG 2000 or AVIF format"
         ) from None
+    image.seek(page)
     check_size(image.height, image.width)
     return image
 
@@ -131,24 +131,12 @@ def _orientation(image: Image.Image) -> int:
     return int(orientation) if orientation in range(1, 9) else 1
 
 
-def _upright(pixels: Array, orientation: int) -> Array:
-    if orientation == 1:
-        return pixels
-    # Moving each pixel as one item is several times faster than moving its channels.
-    whole = np.ascontiguousarray(pixels).view(f"V{pixels[0, 0].nbytes}")
-    if orientation >= 5:
-        whole = whole.swapaxes(0, 1)
-    down = -1 if orientation in (3, 4, 7, 8) else 1
-    across = -1 if orientation in (2, 3, 6, 7) else 1
-    return whole[::down, ::across].copy().view(pixels.dtype)
-
-
 def _pillow_pixels(image: Image.Image) -> Array:
     image.load()  # turns a TIFF upright and drops its orientation
     shown = _in_display_mode(image)
     # Pillow's one-bit pixels come as booleans that hold 255.
     pixels = np.asarray(shown.convert("L")) > 0 if shown.mode == "1" else np.asarray(shown)
-    return _upright(pixels, _orientation(image))
+    return upright(pixels, _orientation(image))
 
 
 def _in_display_mode(image: Image.Image) -> Image.Image:
@@ -176,11 +164,21 @@ def _printed_colours(image: Image.Image) -> Image.Image:
         return image.convert("RGB")
 
 
+def _check_png_sums(image: Any, file: BinaryIO) -> None:
+    """Pillow skips those of the pixels, and its `verify` also refuses damaged metadata."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(image.tile[0].offset - 8)
+    while (header := file.read(8))[4:] == b"IDAT":
+        length = min(int.from_bytes(header[:4]), size)
+        if zlib.crc32(file.read(length), zlib.crc32(b"IDAT")).to_bytes(4) != file.read(4):
+            raise OSError("the pixels do not match their checksum")
+
+
 def _deep_png_pixels(image: Image.Image, file: BinaryIO) -> Array:
     import imagecodecs
 
     file.seek(0)
-    return _upright(imagecodecs.png_decode(file.read()), _orientation(image))
+    return upright(imagecodecs.png_decode(file.read()), _orientation(image))
 
 
 def _pnm_maximum(image: Any) -> int:
@@ -199,53 +197,11 @@ def _deep_pnm_pixels(file: BinaryIO) -> Array:
         return pixels[0] if pnm.frames > 1 else pixels
 
 
-def _first_tiff_page(file: BinaryIO) -> Any:
-    import tifffile
+def _tiff_pixels(file: BinaryIO, number: int) -> Array | None:
+    from .tiff import page_orientation, page_pixels, tiff_page
 
-    file.seek(0)
-    pages = tifffile.TiffFile(file).pages
-    if not pages:
-        raise OSError("no page")
-    return pages.first
-
-
-def _tiff_orientation(page: Any) -> int:
-    orientation = page.tags.valueof("Orientation")
-    return int(orientation) if orientation in range(1, 9) else 1
-
-
-def _tiff_pixels(file: BinaryIO) -> Array | None:
-    """Grey and RGB pages of any sample type, or None for the kinds that Pillow renders."""
-    from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
-
-    page = _first_tiff_page(file)
-    check_size(page.imagelength * page.imagedepth, page.imagewidth)
-    check_size(page.tilelength, page.tilewidth)
-    if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > file.seek(0, 2):
-        raise OSError("the pixels run past the end of the file")
-    colours = {PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}.get(page.photometric)
-    if page.photometric == PHOTOMETRIC.MINISWHITE and page.bitspersample > 8:
-        colours = 1
-    if colours is None or page.bitspersample < 8 or page.compression == COMPRESSION.OJPEG:
-        if page.compression.name in ("LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS"):
-            page.asarray(maxworkers=1)  # raises on damage, which Pillow's libtiff would print
+    page = tiff_page(file, number)
+    if (stored := page_pixels(page, file)) is None:
         return None
-    if page.samplesperpixel > 4:
-        raise Unsupported(f"has {page.samplesperpixel} channels; expected 1 to 4")
-    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (planes, h, w, samples)
-    pixels = np.moveaxis(planes[..., 0], 0, -1) if len(planes) > 1 else planes[0]
-    if page.photometric == PHOTOMETRIC.MINISWHITE:
-        pixels[..., 0] = -pixels[..., 0] if pixels.dtype.kind == "f" else ~pixels[..., 0]
-    extra = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNASSALPHA
-    pixels = pixels[..., : colours + (extra != EXTRASAMPLE.UNSPECIFIED)]
-    if extra == EXTRASAMPLE.ASSOCALPHA:
-        _divide_by_alpha(pixels)
-    return _upright(pixels, _tiff_orientation(page))
-
-
-def _divide_by_alpha(pixels: Array) -> None:
-    full = 1.0 if pixels.dtype.kind == "f" else float(np.iinfo(pixels.dtype).max)
-    partial = (pixels[..., -1] > 0) & (pixels[..., -1] < full)
-    mixed = pixels[partial].astype(float)
-    colours = (mixed[:, :-1] * full / mixed[:, -1:]).clip(max=full)
-    pixels[partial, :-1] = colours if pixels.dtype.kind == "f" else colours.round()
+    pixels = _pillow_pixels(stored) if isinstance(stored, Image.Image) else stored
+    return upright(pixels, page_orientation(page))

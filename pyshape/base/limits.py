@@ -11,6 +11,15 @@ MAX_BOXES_PER_IMAGE = 20_000  # aerial photos and crowds have a few thousand
 MAX_SETTINGS_BYTES = 1 << 20  # a data.yaml; the names of 20,000 classes take half of it
 
 
+class Unsupported(Exception):
+    """A sound image that is refused. The message follows its name."""
+
+
+def check_size(height: int, width: int) -> None:
+    if height * width > MAX_PIXELS:
+        raise Unsupported(f"has {width} x {height} pixels; the limit is {MAX_PIXELS:,}")
+
+
 def check_outline_points(count: int) -> None:
     if count > MAX_OUTLINE_POINTS:
         raise ValueError(f"there are more points than the limit of {MAX_OUTLINE_POINTS:,}")

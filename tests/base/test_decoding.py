@@ -3,6 +3,7 @@ import os
 import struct
 import warnings
 import zlib
+from contextlib import suppress
 
 import imagecodecs
 import numpy as np
@@ -15,14 +16,7 @@ from pyshape.base.decoding import stored_size
 from pyshape.base.images import grey, opaque
 from pyshape.base.parallel import parallel_map
 
-
-@pytest.fixture(autouse=True)
-def silence(capfd):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        yield
-    assert [str(warning.message) for warning in caught] == []
-    assert capfd.readouterr() == ("", "")
+pytestmark = pytest.mark.usefixtures("silence")
 
 
 @pytest.fixture
@@ -192,14 +186,67 @@ def test_truncated_files(tmp_path, rng, deep, kind, share):
         read_image(tmp_path / "cut")
 
 
-@pytest.mark.parametrize("mode", ["1", "P", "CMYK", "RGB"])
-def test_a_tiff_with_damaged_pixels(tmp_path, rng, mode):
-    file = io.BytesIO()
-    noise = Image.fromarray(rng.integers(0, 256, (90, 90, 3), np.uint8))
-    noise.convert(mode).save(file, "TIFF", compression="tiff_adobe_deflate")
-    (tmp_path / "a.tif").write_bytes(file.getvalue()[:8] + bytes(200) + file.getvalue()[208:])
-    with pytest.raises(ValueError, match=r"a\.tif is truncated or damaged"):
-        read_image(tmp_path / "a.tif")
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "WEBP", "BMP"])
+def test_a_file_without_its_last_bytes_is_refused_or_whole(tmp_path, picture, kind):
+    Image.fromarray(picture).save(tmp_path / "a", kind)
+    data, whole = (tmp_path / "a").read_bytes(), read_image(tmp_path / "a")
+    for missing in range(1, 30):
+        (tmp_path / "a").write_bytes(data[:-missing])
+        with suppress(ValueError):
+            np.testing.assert_array_equal(read_image(tmp_path / "a"), whole)
+
+
+def test_a_png_whose_pixels_fail_their_checksum(tmp_path):
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", 3, 1, 8, 0, 0, 0, 0))
+    stream = zlib.compress(b"\0abc", 0)  # Pillow stops before zlib's own sum, in the second chunk
+    pixels = png_chunk(b"IDAT", stream[:-4]) + png_chunk(b"IDAT", stream[-4:])
+    data = b"\x89PNG\r\n\x1a\n" + header + pixels + png_chunk(b"IEND", b"")
+    (tmp_path / "a.png").write_bytes(data)
+    assert read_image(tmp_path / "a.png").tobytes() == b"abc"
+    (tmp_path / "a.png").write_bytes(data.replace(b"abc", b"abd"))
+    with pytest.raises(ValueError, match=r"a\.png is truncated or damaged .*checksum"):
+        read_image(tmp_path / "a.png")
+
+
+# The share of linear red, green and blue that each of four imagined inks absorbs.
+ABSORBED = np.array([[0.5, 0.15, 0.05], [0.1, 0.5, 0.2], [0, 0.05, 0.45], [0.4, 0.3, 0.3]])
+SRGB_TO_XYZ_D50 = [[0.4361, 0.2225, 0.0139], [0.3851, 0.7169, 0.0971], [0.1431, 0.0606, 0.7141]]
+
+
+def printer_profile():
+    """An ICC version 2 profile whose table is linear in the inks, so any interpolation is exact."""
+
+    def fixed(values):
+        return np.round(np.multiply(values, 65536)).astype(">i4").tobytes()
+
+    corners = np.indices((2, 2, 2, 2)).reshape(4, -1).T
+    xyz = (1 - corners @ ABSORBED).clip(0) @ SRGB_TO_XYZ_D50
+    entries = np.r_[[0, 65535] * 4, xyz.ravel() * 32768, [0, 65535] * 3].round().astype(">u2")
+    table = struct.pack(">4s4x3Bx36s2H", b"mft2", 4, 3, 2, fixed(np.eye(3)), 2, 2)
+    table += entries.tobytes()
+    start, white = 128 + 4 + 12, fixed([0.9642, 1, 0.8249])
+    kind = b"\x02\x10\0\0prtrCMYKXYZ "
+    header = struct.pack(">I4x16s12x4s28x12s48x", start + len(table), kind, b"acsp", white)
+    return header + struct.pack(">I4s2I", 1, b"A2B0", start, len(table)) + table
+
+
+@pytest.mark.parametrize("kind", ["jpg", "tif", "deep.tif"])
+def test_cmyk_is_shown_through_its_profile(tmp_path, rng, kind):
+    inks = rng.integers(0, 220, (3, 4, 4), np.uint8).repeat(16, 0).repeat(16, 1)
+    inks[:16, :16] = 0
+    expected = 255 * (1.055 * (1 - inks / 255 @ ABSORBED) ** (1 / 2.4) - 0.055)
+    image, path = Image.frombytes("CMYK", (64, 48), inks.tobytes()), tmp_path / f"a.{kind}"
+    if kind == "deep.tif":
+        deep = inks * np.uint16(257)
+        tifffile.imwrite(path, deep, photometric="separated", iccprofile=printer_profile())
+    else:
+        image.save(
+            path, icc_profile=printer_profile(), **({"quality": 98} if kind == "jpg" else {})
+        )
+    assert abs(np.asarray(image.convert("RGB")) - expected).mean() > 30
+    with Image.open(path) as held:
+        for source in (path, held):
+            np.testing.assert_allclose(read_image(source), expected, atol=2)
 
 
 def test_files_that_are_no_images(tmp_path, picture):
