@@ -23,6 +23,7 @@ VERSION = 1
 HEADER = "detector.json"
 LARGEST_VALUE = 1e6  # far above any that training gives, and far from overflowing
 LARGEST_LOG = 20
+LARGEST_NORM = 1.001  # of a unit vector, after rounding
 
 
 def write_model(path: PathLike, learnt: Learnt, mirror: bool) -> None:
@@ -90,6 +91,11 @@ def _array(archive: zipfile.ZipFile, name: str, dtype: type, *shape: int | None)
     return np.ascontiguousarray(array)
 
 
+def _in_unit_ball(vectors: Array) -> bool:
+    """Longer ones would have negative squared distances, whose exponentials overflow."""
+    return bool((np.linalg.norm(vectors, axis=1) < LARGEST_NORM).all())
+
+
 def _learnt(archive: zipfile.ZipFile, header: dict[str, Any]) -> Learnt:
     labels, scaling = header["labels"], Scaling(int(header["side"]), float(header["zoom"]))
     kinds = {type(label) for label in labels}
@@ -97,7 +103,9 @@ def _learnt(archive: zipfile.ZipFile, header: dict[str, Any]) -> Learnt:
     in_range = 1 <= scaling.side <= LARGEST_SIDE and 1 <= scaling.zoom <= LARGEST_ZOOM
     _require(in_range, "its working size is out of range")
     classes = [_class(archive, *numbered, header["rescore"]) for numbered in enumerate(labels)]
-    return Learnt(classes, _array(archive, "background", np.float32, None, BINS), scaling)
+    background = _array(archive, "background", np.float32, None, BINS)
+    _require(_in_unit_ball(background), "its background is wrong")
+    return Learnt(classes, background, scaling)
 
 
 def _class(archive: zipfile.ZipFile, index: int, label: Any, rescore: bool) -> LearntClass:
@@ -113,7 +121,7 @@ def _class(archive: zipfile.ZipFile, index: int, label: Any, rescore: bool) -> L
         array("points", np.float32, count, POINTS, 2),
         array("sources", np.int32, count),
     )
-    sound = (abs(descriptors) < 2).all() and (abs(model.positions) < LARGEST_LOG).all()
+    sound = _in_unit_ball(descriptors) and (abs(model.positions) < LARGEST_LOG).all()
     _require(
         count and sound and (model.boxes[:, 2:] > model.boxes[:, :2]).all(), "a model is wrong"
     )
@@ -123,7 +131,7 @@ def _class(archive: zipfile.ZipFile, index: int, label: Any, rescore: bool) -> L
     if not rescore:
         return LearntClass(label, model, None, None, calibration)
     support = array("support", np.float32, None, GRID_LENGTH)
-    _require((np.linalg.norm(support, axis=1) < 2).all(), "a classifier is wrong")
+    _require(_in_unit_ball(support), "a classifier is wrong")
     rescorer = Rescorer(support, array("weights", np.float64, len(support)))
     regression = array("regression", np.float32, 4, GRID_LENGTH + 1)
     return LearntClass(label, model, regression, rescorer, calibration)

@@ -1,6 +1,7 @@
 """Inputs of the kinds that once failed under the fuzzer."""
 
 import sqlite3
+import zipfile
 from contextlib import closing
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 import pyshape as ps
 from pyshape.matching.index import blocks
 
-from .readers import small_index
+from .readers import small_detector, small_index
 
 
 @pytest.mark.parametrize(
@@ -58,3 +59,18 @@ def test_an_index_with_a_number_for_a_name_is_damaged(tmp_path):
         database.execute("UPDATE images SET name = 1")
     with pytest.raises(ps.DamagedIndexError):
         index.images()
+
+
+@pytest.mark.parametrize("name", ["1/descriptors.npy", "0/support.npy", "background.npy"])
+def test_a_model_whose_vectors_are_too_long_is_damaged(name, tmp_path):
+    small_detector().save(tmp_path / "sound")
+    with (
+        zipfile.ZipFile(tmp_path / "sound") as sound,
+        zipfile.ZipFile(tmp_path / "wrong", "w") as wrong,
+    ):
+        for other in set(sound.namelist()) - {name}:
+            wrong.writestr(other, sound.read(other))
+        with sound.open(name) as before, wrong.open(name, "w") as after:
+            np.save(after, np.load(before) * np.float32(1.9))
+    with pytest.raises(ValueError, match="is damaged"):
+        ps.FragmentDetector.load(tmp_path / "wrong")
