@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/pacer.h"
+
 typedef struct {
     double *distances;
     int64_t *indices;
@@ -38,7 +40,7 @@ static inline void ps_replace_worst(ps_best_rows best, int64_t k, double distanc
 }
 
 /* Turns the heap into a list, nearest first. */
-static inline void ps_sort_best(ps_best_rows best, int64_t k)
+static inline ps_status ps_sort_best(ps_best_rows best, int64_t k, ps_pacer *pacer)
 {
     for (int64_t last = k - 1; last > 0; last--) {
         double distance = best.distances[last];
@@ -46,7 +48,9 @@ static inline void ps_sort_best(ps_best_rows best, int64_t k)
         best.distances[last] = best.distances[0];
         best.indices[last] = best.indices[0];
         ps_replace_worst(best, last, distance, index);
+        PS_TRY(ps_spend(pacer, 200));
     }
+    return ps_spend(pacer, 100);
 }
 
 #endif

@@ -209,8 +209,8 @@ static ps_status walk_trees(ps_point_tree *from, ps_point_tree *to, ps_pacer *pa
             squares ? measure_all(&state, squares) : refine_boxes(&state, from->top - 1, 0);
         *farthest = state.farthest;
         if (status != PS_TOO_LARGE) return status;
-        PS_TRY(ps_sort_points(from, pacer->cancelled));
-        PS_TRY(ps_sort_points(to, pacer->cancelled));
+        PS_TRY(ps_sort_points(from, pacer));
+        PS_TRY(ps_sort_points(to, pacer));
     }
 }
 

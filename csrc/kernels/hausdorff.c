@@ -153,13 +153,14 @@ static ps_status measure_points(job *work, const ps_point *a, int64_t a_count, c
                                 int64_t b_count, double factor, double *distance, int64_t *witness)
 {
     ps_point_tree from, to;
-    ps_status first = ps_build_point_tree(a, a_count, factor, &from);
-    ps_status status = ps_build_point_tree(b, b_count, factor, &to);
-    if (status == PS_OK) status = first;
-    if (status == PS_OK) status = measure_trees(work, &from, &to, distance, witness);
-    if (status == PS_OK) *distance /= factor;
+    ps_status status = ps_build_point_tree(a, a_count, factor, &from, &work->pacer);
+    if (status == PS_OK) {
+        status = ps_build_point_tree(b, b_count, factor, &to, &work->pacer);
+        if (status == PS_OK) status = measure_trees(work, &from, &to, distance, witness);
+        if (status == PS_OK) *distance /= factor;
+        ps_free_point_tree(&to);
+    }
     ps_free_point_tree(&from);
-    ps_free_point_tree(&to);
     return status;
 }
 
@@ -173,8 +174,7 @@ ps_status ps_hausdorff(const ps_point *a, int64_t a_count, const ps_point *b, in
 static ps_status build_set(job *work, ps_curves sets, int64_t set, ps_point_tree *tree)
 {
     int64_t count = sets.offsets[set + 1] - sets.offsets[set];
-    PS_TRY(ps_build_point_tree(sets.points + sets.offsets[set], count, 1, tree));
-    return ps_spend(&work->pacer, 10 * count);
+    return ps_build_point_tree(sets.points + sets.offsets[set], count, 1, tree, &work->pacer);
 }
 
 static ps_status fill_panel(job *work, ps_curves a, ps_point_tree *columns, int count,

@@ -273,10 +273,8 @@ static ps_status search_labels(search *state, int64_t first, int64_t end, int co
         asker->code_limit = INT16_MAX;
     }
     for (int64_t label = first; label < end; label++) PS_TRY(search_label(state, label, count));
-    for (int number = 0; number < count; number++) {
-        ps_sort_best(state->queries[number].best, state->k);
-        PS_TRY(ps_spend(&state->pacer, 100 * state->k));
-    }
+    for (int number = 0; number < count; number++)
+        PS_TRY(ps_sort_best(state->queries[number].best, state->k, &state->pacer));
     return PS_OK;
 }
 

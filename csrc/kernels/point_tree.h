@@ -6,6 +6,7 @@
 #define PS_POINT_TREE_H
 
 #include "base/curves.h"
+#include "base/pacer.h"
 
 enum {
     PS_FAN = 8,        /* doubles in the widest vector */
@@ -32,8 +33,8 @@ typedef struct {
 
 /* `points` must outlive the tree. Free the tree even after a failure. */
 ps_status ps_build_point_tree(const ps_point *points, int64_t count, double factor,
-                              ps_point_tree *tree);
-ps_status ps_sort_points(ps_point_tree *tree, ps_cancelled cancelled);
+                              ps_point_tree *tree, ps_pacer *pacer);
+ps_status ps_sort_points(ps_point_tree *tree, ps_pacer *pacer);
 
 static inline void ps_free_point_tree(ps_point_tree *tree) { free(tree->levels[0].low_x); }
 

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from .blocks import contiguous, parts
+
 Array = NDArray[Any]
 
 
@@ -20,8 +22,8 @@ def real_array(name: str, value: ArrayLike, dtype: DTypeLike | None = None) -> A
     if array.dtype.kind not in "buif":
         raise TypeError(f"{name} holds {array.dtype.name} values; expected real numbers")
     with np.errstate(over="ignore"):
-        array = np.require(array, dtype or array.dtype.newbyteorder("="), ["C", "A"])
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        array = contiguous(array, dtype or array.dtype.newbyteorder("="))
+    if array.dtype.kind == "f" and not all(np.isfinite(part).all() for part in parts(array)):
         raise ValueError(f"{name} holds NaN or infinity; expected finite {array.dtype} values")
     return array
 

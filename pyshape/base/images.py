@@ -1,5 +1,6 @@
 """Images as a viewer shows them, from arrays, files and Pillow; their brightness and their size."""
 
+import math
 import os
 import sys
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arguments import Array, real_array
+from .blocks import blocks, copied, extremes, strips
 from .limits import MAX_PIXELS
 from .ranges import without_hot_pixels
 
@@ -17,9 +19,10 @@ if TYPE_CHECKING:
 ImageLike: TypeAlias = Union[ArrayLike, str, "os.PathLike[str]", "PIL.Image.Image"]
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in Pillow and OpenCV
-STRIP_VALUES = 1 << 17  # converted at a time, so that floating-point copies stay in the cache
+RESAMPLED_BLOCKS = 4  # at a time, which pays for making their weights
 RIM_CONTRAST = 0.25  # the least step from a logo's rim to its ground, as a share of the range
 RIM_STRAYS = 0.02  # the share of a rim that may be left-overs of an earlier background
+RIM_SAMPLES = 1 << 20  # a longer rim is judged by an even sample
 
 
 def read_image(image: ImageLike, name: str = "image") -> Array:
@@ -89,31 +92,44 @@ def opaque(pixels: Array) -> Array:
     if pixels.ndim == 2 or pixels.shape[2] == 3:
         return pixels
     ink, alpha = pixels[..., 0] if pixels.shape[2] == 2 else pixels[..., :3], pixels[..., -1]
-    least = alpha.min()
-    if least > 0 and ((pixels.dtype == np.uint8 and least == 255) or least == alpha.max()):
+    least, full = extremes(alpha)
+    if 0 < least == full:
         return ink
     if pixels.dtype == bool:
         return opaque(pixels * np.uint8(255))
-    return _over_ground(ink, alpha) if alpha.max() > 0 else np.zeros_like(ink)
+    return _over_ground(ink, alpha, full) if full > 0 else np.zeros(ink.shape, ink.dtype)
 
 
-def _over_ground(ink: Array, alpha: Array) -> Array:
-    full = float(alpha.max())
-    black, white = 0.0, 255.0
-    if ink.dtype != np.uint8:  # alpha tells the scale of ink that is all dark
-        visible = ink[alpha > 0]
-        black, white = min(float(visible.min()), 0), max(float(visible.max()), full)
+def _over_ground(ink: Array, alpha: Array, full: float) -> Array:
+    black, white = (0.0, 255.0) if ink.dtype == np.uint8 else _scale_of_ink(ink, alpha, full)
     unit = 2 if max(white, -black) > 1 else 1  # differences of halves cannot overflow
-    black, white, rim = black / unit, white / unit, grey(ink[_rim(alpha > full / 2)][None])
+    black, white, rim = black / unit, white / unit, _rim_brightness(ink, alpha, full)
     ground, far, gain = _choose_ground(rim.astype(float) / unit, black, white)
     result = np.empty(ink.shape, ink.dtype)
-    for rows in strips(len(ink), ink[0].size):
-        cover = alpha[rows].clip(0).astype(np.result_type(ink, np.float32)) / full
+    for block in blocks(ink.shape):
+        cover = alpha[block].clip(0).astype(np.result_type(ink, np.float32)) / full
         cover = cover if ink.ndim == 2 else cover[..., None]
-        faded = ink[rows].astype(cover.dtype) * (gain / unit) + far * (1 - gain)
+        faded = ink[block].astype(cover.dtype) * (gain / unit) + far * (1 - gain)
         mixed = (ground + cover * (faded.clip(black, white) - ground)).clip(black, white) * unit
-        result[rows] = mixed if ink.dtype.kind == "f" else mixed.round()
+        result[block] = mixed if ink.dtype.kind == "f" else mixed.round()
     return result
+
+
+def _scale_of_ink(ink: Array, alpha: Array, full: float) -> tuple[float, float]:
+    """Black and white. Alpha tells the scale of ink that is all dark."""
+    visible = (ink[block][alpha[block] > 0] for block in blocks(ink.shape))
+    values = [0.0, full, *(value for part in visible if part.size for value in extremes(part))]
+    return min(values), max(values)
+
+
+def _rim_brightness(ink: Array, alpha: Array, full: float) -> Array:
+    inside = np.empty(alpha.shape, bool)
+    for block in blocks(alpha.shape):
+        inside[block] = alpha[block] > full / 2
+    rim = _rim(inside)
+    step = 1 + np.count_nonzero(rim) // RIM_SAMPLES
+    samples = [ink[block][rim[block]][::step].copy() for block in blocks(ink.shape)]
+    return grey(np.concatenate(samples)[None])
 
 
 def _rim(inside: Array) -> Array:
@@ -139,11 +155,11 @@ def grey(pixels: Array) -> Array:
     if pixels.ndim == 2:
         return pixels
     result = np.empty(pixels.shape[:2], np.result_type(pixels, np.float32))
-    for rows in strips(len(pixels), pixels[0].size):
-        part = pixels[rows]
+    for block in blocks(pixels.shape):
+        part = pixels[block]
         red, green, blue = (np.multiply(part[..., c], 0.5, dtype=result.dtype) for c in range(3))
         # In this form, grey that was saved as RGB keeps its exact values; halves cannot overflow.
-        result[rows] = part[..., 1] + 2 * LUMA[0] * (red - green) + 2 * LUMA[2] * (blue - green)
+        result[block] = part[..., 1] + 2 * LUMA[0] * (red - green) + 2 * LUMA[2] * (blue - green)
     return result
 
 
@@ -160,9 +176,10 @@ def unit_pixels(pixels: Array, shape: tuple[int, int] | None = None) -> Array:
         pixels = _resample(pixels, shape, exact)
     result = np.zeros(pixels.shape, np.float32)
     if half_range := high / 2 - low / 2:  # halves cannot overflow
-        for rows in strips(len(pixels), pixels[0].size):
-            result[rows] = (np.multiply(pixels[rows], 0.5, dtype=exact) - low / 2) / half_range
-    return result.clip(0, 1, out=result)
+        for block in blocks(pixels.shape):
+            stretched = (np.multiply(pixels[block], 0.5, dtype=exact) - low / 2) / half_range
+            stretched.clip(0, 1, out=result[block])
+    return result
 
 
 def shrink(pixels: Array, shape: tuple[int, int]) -> Array:
@@ -173,39 +190,36 @@ def shrink(pixels: Array, shape: tuple[int, int]) -> Array:
     """
     pixels = opaque(pixels)
     if shape == pixels.shape[:2]:
-        return pixels.astype(np.float32)
+        return copied(pixels, np.float32)
     return _resample(pixels, shape, np.float32)
 
 
 def _resample(pixels: Array, shape: tuple[int, int], dtype: type) -> Array:
     # Pillow would round integer pixels to 8 bits, and is slower on floats than sparse products.
-    down, across = _triangles(len(pixels), shape[0]), _triangles(pixels.shape[1], shape[1])
     planes = pixels.reshape(*pixels.shape[:2], -1)
     result: Array = np.empty((*shape, planes.shape[2]), dtype)
-    for rows in strips(shape[0], pixels.size // shape[0] // 4):
-        weights = down[rows]
-        used = slice(weights.indices.min(), weights.indices.max() + 1)
-        strip = weights[:, used] @ planes[used].astype(np.float64).reshape(-1, planes[0].size)
-        columns = strip.reshape(-1, *planes.shape[1:]).transpose(1, 2, 0)
-        shrunk = across @ columns.reshape(len(columns), -1)
-        result[rows] = shrunk.reshape(shape[1], planes.shape[2], -1).transpose(2, 0, 1)
+    share = pixels.size / math.prod(shape) / RESAMPLED_BLOCKS
+    for columns in strips(shape[1], math.ceil(share)):
+        across, used_columns = _triangles(pixels.shape[1], shape[1], columns)
+        for rows in strips(shape[0], int(share * across.shape[0])):
+            down, used_rows = _triangles(len(pixels), shape[0], rows)
+            part = planes[used_rows, used_columns].astype(np.float64, order="C")
+            flattened = (down @ part.reshape(len(part), -1)).reshape(-1, *part.shape[1:])
+            shrunk = across @ flattened.transpose(1, 2, 0).reshape(part.shape[1], -1)
+            shrunk = shrunk.reshape(len(shrunk), part.shape[2], -1)
+            result[rows, columns] = shrunk.transpose(2, 0, 1)
     return result.reshape(*shape, *pixels.shape[2:])
 
 
-def _triangles(before: int, after: int) -> Any:
-    """The sparse (after, before) matrix that resamples one axis."""
+def _triangles(before: int, after: int, run: slice) -> tuple[Any, slice]:
+    """The sparse matrix that gives a run of a resampled axis, and the part that it reads."""
     from scipy.sparse import csr_array
 
     radius = max(before / after, 1.0)
-    centres = (np.arange(after)[:, None] + 0.5) * before / after - 0.5
+    centres = (np.arange(run.start, run.stop)[:, None] + 0.5) * before / after - 0.5
     taps = np.ceil(centres - radius).astype(int) + np.arange(int(2 * radius) + 1)
     weights = (radius - abs(taps - centres)).clip(0) * ((taps >= 0) & (taps < before))
     weights /= weights.sum(axis=1, keepdims=True)
     used = weights > 0
-    return csr_array((weights[used], (used.nonzero()[0], taps[used])), shape=(after, before))
-
-
-def strips(height: int, row_values: int) -> list[slice]:
-    """Runs of rows that keep temporary arrays small, and let Ctrl-C in between them."""
-    step = max(1, STRIP_VALUES // max(row_values, 1))
-    return [slice(start, start + step) for start in range(0, height, step)]
+    taps, ends = taps[used], np.append(0, used.sum(axis=1).cumsum())
+    return csr_array((weights[used], taps - taps[0], ends)), slice(taps[0], taps[-1] + 1)

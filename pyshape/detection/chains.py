@@ -4,8 +4,9 @@ import numpy as np
 
 from .._native import linking as native
 from ..base.arguments import Array, positive_number
+from ..base.blocks import blocks, extremes
 from ..base.curves import Curves
-from ..base.images import ImageLike, grey, read_image, strips
+from ..base.images import ImageLike, grey, read_image
 
 LEVELS = 255  # strengths are kept as bytes, with 0 for no edge
 ROUNDING = 1e-3  # how far resizing or arithmetic may have pushed a strength out of [0, 1]
@@ -47,14 +48,14 @@ def levels_of_map(pixels: Array, name: str, threshold: float = 0) -> Array:
     """A caller's edge map as (h, w) bytes. Given a threshold, 0 stands for those below it alone."""
     full = np.iinfo(pixels.dtype).max if pixels.dtype.kind in "iu" else 1
     values = grey(pixels)
-    low, high = float(values.min()), float(values.max())
+    low, high = extremes(values)
     if low < -ROUNDING * full or high > (1 + ROUNDING) * full:
         raise ValueError(f"{name} runs from {low:g} to {high:g}; expected strengths in [0, {full}]")
     levels = np.empty(values.shape, np.uint8)
-    for rows in strips(*values.shape):
-        strengths = (values[rows].astype(np.float32) / np.float32(full)).clip(0, 1)
+    for block in blocks(values.shape):
+        strengths = (values[block].astype(np.float32) / np.float32(full)).clip(0, 1)
         part = to_levels(strengths)
-        levels[rows] = part.clip(1) * (strengths >= threshold) if threshold else part
+        levels[block] = part.clip(1) * (strengths >= threshold) if threshold else part
     return levels
 
 

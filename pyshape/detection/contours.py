@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -82,11 +83,14 @@ def _name(image: object, otherwise: str) -> str:
 
 def _resize_edges(levels: Array, shape: tuple[int, int]) -> Array:
     """Each pixel takes the strongest that it covers, since averaging would fade thin lines."""
-    for axis, count in enumerate(shape):
-        if count != levels.shape[axis]:
-            starts = np.arange(count) * levels.shape[axis] // count
-            levels = np.maximum.reduceat(levels, starts, axis)
-    return levels
+    if shape == levels.shape:
+        return levels
+    tops, lefts = (
+        np.arange(new) * old // new for new, old in zip(shape, levels.shape, strict=True)
+    )
+    # Along the first axis, reduceat is slow and would keep Ctrl-C waiting.
+    bands = (levels[top : max(top + 1, end)] for top, end in pairwise([*tops, len(levels)]))
+    return np.array([np.maximum.reduceat(band.max(axis=0), lefts) for band in bands])
 
 
 @dataclass(frozen=True)

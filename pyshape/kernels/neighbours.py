@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._native.neighbours import STAGES, Database
 from ..base.arguments import Array, positive_integer, real_array
+from ..base.blocks import copied, parts
 from ..base.parallel import for_each, worker_count
 
 # Queries in a chunk share the reading of each leaf, so chunks are large; the kernel itself polls
@@ -47,12 +48,13 @@ class NeighbourIndex:
     def __init__(
         self, database: ArrayLike, labels: ArrayLike | None = None, *, workers: int = 1
     ) -> None:
-        self.rows = _matrix("database", database).copy()
+        self.rows = copied(_matrix("database", database))
         self.rows.flags.writeable = False
         given = np.zeros(len(self), np.int64) if labels is None else np.asarray(labels)
         if given.shape != (len(self),):
             raise ValueError(f"labels has shape {given.shape}; expected ({len(self)},), one a row")
-        self.labels, self._numbers = np.unique(given, return_inverse=True)
+        self.labels = np.unique(np.concatenate([np.unique(part) for part in parts(given)]))
+        self._numbers = np.concatenate([self.labels.searchsorted(part) for part in parts(given)])
         self._prepared = _prepare(self.rows, self._numbers, len(self.labels), sys.maxsize, workers)
 
     def nearest(self, queries: ArrayLike, k: int = 1, *, workers: int = 1) -> Neighbours:
@@ -138,10 +140,10 @@ def nearest(
 def _prepare(
     rows: Array, labels: Array | None, label_count: int, queries: int, workers: int
 ) -> Database:
-    parts = min(worker_count(workers), 1 + len(rows) // ROWS_PER_THREAD)
+    threads = min(worker_count(workers), 1 + len(rows) // ROWS_PER_THREAD)
     database = Database(rows, labels, label_count, queries)
     for stage in range(STAGES):
-        for_each(partial(database.prepare, stage, parts), range(parts), parts)
+        for_each(partial(database.prepare, stage, threads), range(threads), threads)
     return database
 
 

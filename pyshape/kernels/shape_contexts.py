@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._native import shape_context as native
 from ..base.arguments import Array, one_of, positive_integer, positive_number, real_array
+from ..base.blocks import strips
 from ..base.curves import Curves, as_curves
 from ..base.parallel import chunks, for_each
 
@@ -131,15 +132,23 @@ def chi2_matrix(a: ArrayLike, b: ArrayLike, *, workers: int = 1) -> Array:
 
 
 def _histograms(name: str, value: ArrayLike) -> Array:
-    counts = real_array(name, value, np.float64)
+    counts = real_array(name, value)
     if counts.ndim != 2:
         raise ValueError(f"{name} has shape {counts.shape}; expected (n, bins) histograms")
+    shares = np.empty(counts.shape, np.float32)
+    for rows in strips(*counts.shape):
+        shares[rows] = _shares(name, real_array(name, counts[rows], np.float64))
+    return shares
+
+
+def _shares(name: str, counts: Array) -> Array:
     if counts.min(initial=0) < 0:
         raise ValueError(f"{name} holds {counts.min()}; expected counts of at least 0")
     if counts.max(initial=0) > LARGEST_COUNT:
-        counts = counts / counts.max(axis=1, keepdims=True, initial=1)
+        largest = counts.max(axis=1, keepdims=True)
+        counts = counts / np.where(largest > LARGEST_COUNT, largest, 1)
     sums = counts.sum(axis=1, keepdims=True)
-    return (counts / np.where(sums > 0, sums, 1)).astype(np.float32)
+    return counts / np.where(sums > 0, sums, 1)
 
 
 def _settings(
@@ -205,5 +214,8 @@ def _tangent_angles(curves: Curves) -> Array:
     before, after = np.arange(len(curves.points)) - 1, np.arange(len(curves.points)) + 1
     before[first] = np.where(curves.closed[filled], last, first)
     after[last] = np.where(curves.closed[filled], first, last)
-    steps = curves.points[after] / 2 - curves.points[before] / 2
-    return np.arctan2(steps[:, 1], steps[:, 0])
+    angles = np.empty(len(curves.points))
+    for run in strips(*curves.points.shape):
+        steps = curves.points[after[run]] / 2 - curves.points[before[run]] / 2
+        angles[run] = np.arctan2(steps[:, 1], steps[:, 0])
+    return angles

@@ -5,12 +5,14 @@
  * time is linear. */
 #include "detection/chains/linking.h"
 
+#include "base/pacer.h"
+
 enum {
     WIDEST_GAP = 10,  /* pixels */
     TANGENT_SPAN = 8, /* points that give an end its direction */
     TIP_POINTS = 2,   /* the last points curl toward junctions, so links start before them */
     COST_STEPS = 256,
-    ENDS_PER_POLL = 1 << 14,
+    END_CYCLES = 1000, /* to propose the links of one end */
     NONE = -1,
 };
 static const double COST_PER_PIXEL = 0.1;
@@ -31,6 +33,7 @@ typedef struct {
     int32_t end_count, columns, *cells;
     PS_LIST(end_pair) links[COST_STEPS];
     bool *used;
+    ps_pacer pacer;
 } joiner;
 
 static int64_t piece_start(const ps_curve_list *pieces, int32_t piece)
@@ -83,23 +86,22 @@ static ps_status add_end(joiner *job, int32_t end)
     return PS_OK;
 }
 
-static ps_status pair_ends(joiner *job, ps_cancelled cancelled)
+static ps_status pair_ends(joiner *job)
 {
     for (int32_t end = 0; end < job->end_count; end++) {
-        if ((end + 1) % ENDS_PER_POLL == 0 && cancelled()) return PS_CANCELLED;
+        PS_TRY(ps_spend(&job->pacer, END_CYCLES));
         job->ends[end] = describe_end(job->pieces, end);
         if (!job->pieces->closed.items[end / 2]) PS_TRY(add_end(job, end));
     }
-    for (int step = 0; step < COST_STEPS; step++) {
-        if (job->links[step].count > ENDS_PER_POLL && cancelled()) return PS_CANCELLED;
+    for (int step = 0; step < COST_STEPS; step++)
         for (size_t i = 0; i < job->links[step].count; i++) {
+            PS_TRY(ps_advance(&job->pacer, 1));
             end_pair link = job->links[step].items[i];
             if (job->ends[link.from].partner != NONE || job->ends[link.to].partner != NONE)
                 continue;
             job->ends[link.from].partner = link.to;
             job->ends[link.to].partner = link.from;
         }
-    }
     return PS_OK;
 }
 
@@ -110,19 +112,21 @@ static ps_status emit_chain(joiner *job, int32_t end, bool closed, ps_curve_list
         job->used[end / 2] = true;
         int64_t first = piece_start(job->pieces, end / 2), stop = job->pieces->ends.items[end / 2];
         PS_TRY(PS_RESERVE(chains->points, stop - first));
-        for (int64_t i = 0; i < stop - first; i++)
+        for (int64_t i = 0; i < stop - first; i++) {
+            PS_TRY(ps_advance(&job->pacer, 1));
             chains->points.items[chains->points.count++] =
                 job->pieces->points.items[end % 2 ? stop - 1 - i : first + i];
+        }
     }
     return ps_end_curve(chains, closed);
 }
 
-static ps_status emit_chains(joiner *job, ps_curve_list *chains, ps_cancelled cancelled)
+static ps_status emit_chains(joiner *job, ps_curve_list *chains)
 {
     /* Open chains go first, from a free end; what remains is loops. */
     for (int closed = 0; closed < 2; closed++)
         for (int32_t end = 0; end < job->end_count; end++) {
-            if ((end + 1) % ENDS_PER_POLL == 0 && cancelled()) return PS_CANCELLED;
+            PS_TRY(ps_advance(&job->pacer, 1));
             bool is_free = job->ends[end].partner == NONE && !job->pieces->closed.items[end / 2];
             if (!job->used[end / 2] && (closed || is_free))
                 PS_TRY(emit_chain(job, end, closed, chains));
@@ -136,15 +140,16 @@ ps_status ps_join_pieces(const ps_curve_list *pieces, int64_t height, int64_t wi
     size_t count = pieces->ends.count;
     if (!count) return PS_OK;
     joiner job = {pieces, malloc(2 * count * sizeof(piece_end)), (int32_t)(2 * count),
-                  (int32_t)(width / WIDEST_GAP + 3), .used = calloc(count, sizeof(bool))};
+                  (int32_t)(width / WIDEST_GAP + 3), .used = calloc(count, sizeof(bool)),
+                  .pacer = {cancelled, 0}};
     size_t cell_bytes = (size_t)(height / WIDEST_GAP + 3) * (size_t)job.columns * sizeof(int32_t);
     job.cells = malloc(cell_bytes);
     ps_status status = job.ends && job.used && job.cells ? PS_OK : PS_NO_MEMORY;
     if (status == PS_OK) {
         memset(job.cells, NONE, cell_bytes);
-        status = pair_ends(&job, cancelled);
+        status = pair_ends(&job);
     }
-    if (status == PS_OK) status = emit_chains(&job, chains, cancelled);
+    if (status == PS_OK) status = emit_chains(&job, chains);
     for (int step = 0; step < COST_STEPS; step++) free(job.links[step].items);
     free(job.ends);
     free(job.used);

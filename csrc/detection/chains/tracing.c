@@ -1,4 +1,5 @@
 /* Thins an edge map and clears its junctions, which leaves simple paths and loops to follow. */
+#include "base/pacer.h"
 #include "detection/chains/linking.h"
 #include "detection/chains/thinning.h"
 
@@ -6,21 +7,31 @@ enum { SHORTEST_PIECE = 3 }; /* pixels; less has no direction, and is mostly a s
 
 typedef PS_LIST(int32_t) pixel_list;
 
-static ps_status fill_grid(ps_edge_grid *grid, const uint8_t *strengths, int32_t height,
-                           pixel_list *edges)
+static ps_status fill_span(ps_edge_grid *grid, int32_t start, const uint8_t *strengths,
+                           int32_t length, pixel_list *edges)
 {
-    int32_t width = grid->stride - 2;
-    for (int32_t y = 0; y < height; y++) {
-        int32_t start = (y + 1) * grid->stride + 1;
-        memcpy(grid->pixels + start, strengths + (size_t)y * (size_t)width, (size_t)width);
-        PS_TRY(PS_RESERVE(*edges, width));
-        size_t count = edges->count;
-        for (int32_t at = start; at < start + width; at++) {
-            edges->items[count] = at;
-            count += grid->pixels[at] != 0;
-        }
-        edges->count = count;
+    memcpy(grid->pixels + start, strengths, (size_t)length);
+    PS_TRY(PS_RESERVE(*edges, length));
+    size_t count = edges->count;
+    for (int32_t i = 0; i < length; i++) {
+        edges->items[count] = start + i;
+        count += strengths[i] != 0;
     }
+    edges->count = count;
+    return PS_OK;
+}
+
+static ps_status fill_grid(ps_edge_grid *grid, const uint8_t *strengths, int32_t height,
+                           pixel_list *edges, ps_cancelled cancelled)
+{
+    ps_pacer pacer = {cancelled, 0};
+    int32_t width = grid->stride - 2;
+    for (int32_t y = 0; y < height; y++)
+        for (int32_t x = 0, length; x < width; x += length, strengths += length) {
+            length = width - x < PS_PIXELS_PER_POLL ? width - x : PS_PIXELS_PER_POLL;
+            PS_TRY(fill_span(grid, (y + 1) * grid->stride + x + 1, strengths, length, edges));
+            PS_TRY(ps_advance(&pacer, length));
+        }
     return PS_OK;
 }
 
@@ -38,16 +49,21 @@ static ps_status clear_junctions(ps_edge_grid *grid, const pixel_list *edges,
         int32_t at = edges->items[i];
         if (grid->pixels[at]) grid->pixels[at] = degree(grid, at) > 2 ? JUNCTION : LINE;
     }
-    for (size_t i = 0; i < edges->count; i++) grid->pixels[edges->items[i]] &= LINE;
+    for (size_t i = 0; i < edges->count; i++) {
+        if ((i + 1) % PS_PIXELS_PER_POLL == 0 && cancelled()) return PS_CANCELLED;
+        grid->pixels[edges->items[i]] &= LINE;
+    }
     return PS_OK;
 }
 
 /* Moves the run that starts at `at` from the grid to `pieces`. */
-static ps_status follow(ps_edge_grid *grid, int32_t at, bool closed, ps_curve_list *pieces)
+static ps_status follow(ps_edge_grid *grid, int32_t at, bool closed, ps_curve_list *pieces,
+                        ps_cancelled cancelled)
 {
     size_t start = pieces->points.count;
     for (;;) {
         PS_TRY(PS_APPEND(pieces->points, (ps_point){at % grid->stride - 1, at / grid->stride - 1}));
+        if (pieces->points.count % PS_PIXELS_PER_POLL == 0 && cancelled()) return PS_CANCELLED;
         grid->pixels[at] = 0;
         unsigned neighbours = ps_edge_neighbours(grid, at);
         if (!neighbours) break;
@@ -69,7 +85,7 @@ static ps_status trace(ps_edge_grid *grid, const pixel_list *edges, ps_curve_lis
             if ((i + 1) % PS_PIXELS_PER_POLL == 0 && cancelled()) return PS_CANCELLED;
             int32_t at = edges->items[i];
             if (grid->pixels[at] && (closed || degree(grid, at) < 2))
-                PS_TRY(follow(grid, at, closed, pieces));
+                PS_TRY(follow(grid, at, closed, pieces, cancelled));
         }
     return PS_OK;
 }
@@ -83,7 +99,7 @@ ps_status ps_trace_edges(const uint8_t *strengths, int64_t height, int64_t width
                          {1, row + 1, row, row - 1, -1, -row - 1, -row, -row + 1}};
     pixel_list edges = {0};
     ps_status status =
-        grid.pixels ? fill_grid(&grid, strengths, (int32_t)height, &edges) : PS_NO_MEMORY;
+        grid.pixels ? fill_grid(&grid, strengths, (int32_t)height, &edges, cancelled) : PS_NO_MEMORY;
     if (status == PS_OK) status = trace(&grid, &edges, pieces, cancelled);
     free(grid.pixels);
     free(edges.items);

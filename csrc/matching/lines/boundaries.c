@@ -59,6 +59,7 @@ static ps_status weigh_line(void *context, const ps_level_grid *grid, const ps_p
     size_t cells = path->crossings.count - !path->closed;
     double log_share = -INFINITY, most_samples = LONGEST_SEGMENT / 2 * (double)cells + LENGTH_STEP;
     for (size_t i = 0; i < cells; i++) {
+        PS_TRY(ps_poll_at(grid, i));
         uint16_t bin = s->contrast.bins[ps_cell_ahead(path->crossings.items[i])];
         double cell_share = s->contrast.log_share[bin];
         if (most_samples * cell_share >= s->budget) return PS_OK;
@@ -189,7 +190,7 @@ static ps_status write_boundaries(selection *s, const ps_level_grid *grid, ps_cu
 ps_status ps_meaningful_boundaries(const ps_level_grid *grid, ps_boundary_settings settings,
                                    ps_curve_list *curves, ps_boundary_facts *facts)
 {
-    if (!(settings.low < settings.high)) return PS_OK;
+    if (!(settings.low < settings.high) || !ps_has_cells(grid)) return PS_OK;
     selection s = {.settings = settings};
     ps_status status = ps_measure_contrast(grid, settings.low, settings.high, &s.contrast);
     if (status == PS_OK) status = ps_visit_paths(grid, 0, grid->level_count, weigh_line, &s);

@@ -71,15 +71,18 @@ static ps_status bin_cells(const ps_level_grid *grid, float strong_twist, binnin
     size_t width = image.width;
     for (int32_t y = 0; y < image.height; y++) {
         float *below = cells->rows + y % 2 * width, *above = cells->rows + (y + 1) % 2 * width;
-        for (size_t x = 0; x < width; x++)
-            below[x] = image.type == PS_GREY_U8
-                           ? scaled_byte[((const uint8_t *)image.pixels)[y * width + x]]
-                           : scaled(ps_grey_at(image, y * width + x), cells->middle, cells->scale);
-        if (y == 0) continue;
-        uint16_t *bins = cells->bins + ps_site(grid, 0, y - 1);
-        bin_row(above, below, image.width - 1, strong_twist, bins);
-        for (size_t x = 0; x < width - 1; x++) counts[bins[x]][x % PS_TALLIES]++;
-        PS_TRY(ps_advance(&pacer, width));
+        for (size_t from = 0; from < width; from += PS_SPAN) {
+            size_t to = ps_span_end(from, width), left = from - (from > 0);
+            PS_TRY(ps_advance(&pacer, to - from));
+            for (size_t x = from, at = y * width + from; x < to; x++, at++)
+                below[x] = image.type == PS_GREY_U8
+                               ? scaled_byte[((const uint8_t *)image.pixels)[at]]
+                               : scaled(ps_grey_at(image, at), cells->middle, cells->scale);
+            if (y == 0) continue;
+            uint16_t *bins = cells->bins + ps_site(grid, 0, y - 1);
+            bin_row(above + left, below + left, to - 1 - left, strong_twist, bins + left);
+            for (size_t x = left; x < to - 1; x++) counts[bins[x]][x % PS_TALLIES]++;
+        }
     }
     for (int bin = PS_CONTRAST_BINS - 1; bin >= 0; bin--) {
         cells->at_least[bin] = cells->at_least[bin + 1];

@@ -44,19 +44,20 @@ static inline uint16_t rank_between(const double *levels, double value, int32_t 
     return (uint16_t)low;
 }
 
-static void rank_row(const ps_level_grid *grid, const level_table *table, int32_t y)
+static void rank_span(const ps_level_grid *grid, const level_table *table, int32_t y, size_t from,
+                      size_t to)
 {
     ps_grey_image image = grid->image;
     size_t start = (size_t)y * image.width;
     uint16_t *ranks = grid->ranks + ps_site(grid, 0, y);
     if (image.type == PS_GREY_U8) {
         const uint8_t *bytes = (const uint8_t *)image.pixels + start;
-        for (int32_t x = 0; x < image.width; x++) ranks[x] = table->first[bytes[x]];
+        for (size_t x = from; x < to; x++) ranks[x] = table->first[bytes[x]];
         return;
     }
-    for (int32_t x = 0; x < image.width; x++)
+    for (size_t x = from; x < to; x++)
         ranks[x] = (uint16_t)bucket_of(ps_grey_at(image, start + x), table->origin, table->scale);
-    for (int32_t x = 0; x < image.width; x++)
+    for (size_t x = from; x < to; x++)
         ranks[x] = rank_between(grid->levels, ps_grey_at(image, start + x), table->first[ranks[x]],
                                 table->first[ranks[x] + 1]);
 }
@@ -70,6 +71,7 @@ ps_status ps_rank_pixels(ps_level_grid *grid, ps_grey_image image, const double 
                             (int32_t)stride, (int32_t)sites,          UINT64_MAX / stride + 1,
                             NULL,           cancelled};
     if (level_count > PS_MAX_LEVELS || sites > INT32_MAX / 2) return PS_TOO_LARGE;
+    if (!ps_has_cells(grid)) return PS_OK;
     if (!(grid->ranks = malloc(sites * sizeof *grid->ranks))) return PS_NO_MEMORY;
 
     level_table table;
@@ -82,7 +84,10 @@ ps_status ps_rank_pixels(ps_level_grid *grid, ps_grey_image image, const double 
     for (int32_t x = 0; x <= stride; x++) grid->ranks[x] = grid->ranks[sites - 1 - x] = PS_OUTSIDE;
     ps_pacer pacer = {grid->cancelled, 0};
     for (int32_t y = 0; y < image.height; y++) {
-        rank_row(grid, &table, y);
+        for (size_t x = 0; x < (size_t)image.width; x += PS_SPAN) {
+            PS_TRY(ps_poll_after(grid, x));
+            rank_span(grid, &table, y, x, ps_span_end(x, image.width));
+        }
         grid->ranks[ps_site(grid, image.width, y)] = PS_OUTSIDE;
         PS_TRY(ps_advance(&pacer, image.width));
     }

@@ -35,12 +35,32 @@ typedef struct {
     ps_cancelled cancelled;
 } ps_level_grid;
 
-/* free(grid->ranks) releases a grid, also after a failure. */
+/* free(grid->ranks) releases a grid, also after a failure. One without cells gets no ranks. */
 ps_status ps_rank_pixels(ps_level_grid *grid, ps_grey_image image, const double *levels,
                          size_t level_count, ps_cancelled cancelled);
 
 /* counts[k] becomes the number of points on the lines of level k. `counts` starts zeroed. */
 ps_status ps_count_crossings(const ps_level_grid *grid, int64_t *counts);
+
+/* One row or one line can hold most of an image, so even those are taken in spans. */
+enum { PS_SPAN = 1 << 20 };
+
+static inline size_t ps_span_end(size_t start, size_t count)
+{
+    return count - start < PS_SPAN ? count : start + PS_SPAN;
+}
+
+/* Polls if a whole span or more is done. */
+static inline ps_status ps_poll_after(const ps_level_grid *grid, size_t done)
+{
+    return done >= PS_SPAN && grid->cancelled && grid->cancelled() ? PS_CANCELLED : PS_OK;
+}
+
+/* For a loop over single items: polls where a span begins. */
+static inline ps_status ps_poll_at(const ps_level_grid *grid, size_t index)
+{
+    return __builtin_expect(index % PS_SPAN != 0, 1) ? PS_OK : ps_poll_after(grid, index);
+}
 
 static inline bool ps_has_cells(const ps_level_grid *grid)
 {

@@ -37,8 +37,7 @@ static ps_status store_line(void *context, const ps_level_grid *grid, const ps_p
     int64_t start = store->next_point[path->level];
     store->next_point[path->level] += (int64_t)path->crossings.count;
     store->marks[start] = path->closed ? PS_CLOSED_LINE : PS_OPEN_LINE;
-    ps_path_points(grid, path, store->points + start);
-    return PS_OK;
+    return ps_path_points(grid, path, store->points + start);
 }
 
 ps_status ps_store_level_lines(const ps_level_grid *grid, int32_t first, int32_t last,

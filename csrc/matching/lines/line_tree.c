@@ -65,18 +65,20 @@ static void find_left_line(const ps_line_tree *tree, const ps_level_grid *grid, 
     node->left_rises = grid->ranks[site] < grid->ranks[site + 1];
 }
 
-static void mark_crossings(ps_line_tree *tree, const ps_path *path)
+static ps_status mark_crossings(ps_line_tree *tree, const ps_level_grid *grid, const ps_path *path)
 {
     const ps_tree_node *nodes = tree->nodes.items;
     int32_t mark = (int32_t)tree->nodes.count, level = path->level;
     for (size_t i = 0; i < path->crossings.count; i++) {
         ps_crossing crossing = path->crossings.items[i];
+        PS_TRY(ps_poll_at(grid, i));
         int32_t other = tree->last_across[crossing.site];
         /* A line heads up where the row gets brighter, and there the higher level lies beyond. */
         bool beyond = (level > nodes[other - (other > 0)].seed.level) == (crossing.heading < 0);
         int32_t replaces = -(ps_crosses_row(crossing) & (beyond | (other == 0)));
         tree->last_across[crossing.site] = other ^ ((other ^ mark) & replaces);
     }
+    return PS_OK;
 }
 
 ps_status ps_add_to_tree(ps_line_tree *tree, const ps_level_grid *grid, const ps_path *path)
@@ -92,8 +94,7 @@ ps_status ps_add_to_tree(ps_line_tree *tree, const ps_level_grid *grid, const ps
         PS_TRY(add_ends(tree, grid, path, &node.bright));
     }
     PS_TRY(PS_APPEND(tree->nodes, node));
-    mark_crossings(tree, path);
-    return PS_OK;
+    return mark_crossings(tree, grid, path);
 }
 
 static int by_place(const void *a, const void *b)

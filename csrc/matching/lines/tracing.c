@@ -40,11 +40,13 @@ follow(const ps_level_grid *grid, ps_seed seed, ps_path *path, uint16_t *pending
     int64_t bright = seed.start.site + (across & ~starts_bright);
     int64_t dark = seed.start.site + (across & starts_bright);
     const int64_t start = bright << 32 | dark;
-    size_t count = 0;
+    size_t count = 0, room = ps_span_end(0, path->crossings.capacity);
     do {
-        if (__builtin_expect(count == path->crossings.capacity, 0)) {
+        if (__builtin_expect(count == room, 0)) {
             path->crossings.count = count;
             PS_TRY(PS_RESERVE(path->crossings, 1024));
+            room = ps_span_end(count, path->crossings.capacity);
+            PS_TRY(ps_poll_after(grid, count));
         }
         int64_t right = ranks[bright + heading], left = ranks[dark + heading];
         ps_crossing crossing = {(int32_t)(bright < dark ? bright : dark), (int32_t)heading};
@@ -162,14 +164,15 @@ ps_status ps_visit_paths(const ps_level_grid *grid, int32_t first, int32_t last,
 }
 
 static inline __attribute__((always_inline)) void
-interpolate(const ps_level_grid *shared, const ps_path *path, ps_point *points, ps_grey_type type)
+interpolate(const ps_level_grid *shared, const ps_path *path, size_t first, ps_point *points,
+            ps_grey_type type)
 {
     static const ps_point along[2] = {{0, 1}, {1, 0}};
     ps_level_grid grid = *shared;
     grid.image.type = type;
     const int32_t onward[2] = {grid.image.width, 1};
     double level = grid.levels[path->level];
-    for (size_t i = 0; i < path->crossings.count; i++) {
+    for (size_t i = first, end = ps_span_end(first, path->crossings.count); i < end; i++) {
         ps_crossing crossing = path->crossings.items[i];
         size_t in_row = ps_crosses_row(crossing);
         uint32_t pixel = ps_site_pixel(&grid, crossing.site);
@@ -180,11 +183,15 @@ interpolate(const ps_level_grid *shared, const ps_path *path, ps_point *points, 
     }
 }
 
-void ps_path_points(const ps_level_grid *grid, const ps_path *path, ps_point *points)
+ps_status ps_path_points(const ps_level_grid *grid, const ps_path *path, ps_point *points)
 {
-    switch (grid->image.type) {
-    case PS_GREY_U8: interpolate(grid, path, points, PS_GREY_U8); break;
-    case PS_GREY_F32: interpolate(grid, path, points, PS_GREY_F32); break;
-    case PS_GREY_F64: interpolate(grid, path, points, PS_GREY_F64); break;
+    for (size_t first = 0; first < path->crossings.count; first += PS_SPAN) {
+        PS_TRY(ps_poll_after(grid, first));
+        switch (grid->image.type) {
+        case PS_GREY_U8: interpolate(grid, path, first, points, PS_GREY_U8); break;
+        case PS_GREY_F32: interpolate(grid, path, first, points, PS_GREY_F32); break;
+        case PS_GREY_F64: interpolate(grid, path, first, points, PS_GREY_F64); break;
+        }
     }
+    return PS_OK;
 }

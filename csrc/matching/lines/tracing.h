@@ -38,14 +38,14 @@ ps_status ps_visit_paths(const ps_level_grid *grid, int32_t first, int32_t last,
 ps_status ps_trace_path(const ps_level_grid *grid, ps_seed seed, ps_path *path);
 
 /* Writes one point for each crossing. */
-void ps_path_points(const ps_level_grid *grid, const ps_path *path, ps_point *points);
+ps_status ps_path_points(const ps_level_grid *grid, const ps_path *path, ps_point *points);
 
 /* Appends one point for each crossing. */
 static inline ps_status ps_append_path(const ps_level_grid *grid, const ps_path *path,
                                        ps_point_list *points)
 {
     PS_TRY(PS_RESERVE(*points, path->crossings.count));
-    ps_path_points(grid, path, points->items + points->count);
+    PS_TRY(ps_path_points(grid, path, points->items + points->count));
     points->count += path->crossings.count;
     return PS_OK;
 }

@@ -1,14 +1,14 @@
 """The pixels that are traced, and the levels that they are traced at."""
 
 import math
-from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._native.level_lines import MAX_LEVELS
 from ...base.arguments import Array, positive_integer, real_array
-from ...base.images import ImageLike, grey, read_image, strips
+from ...base.blocks import contiguous, parts
+from ...base.images import ImageLike, grey, read_image
 from ...base.ranges import robust_range, safe_unit
 
 LEVEL_COUNT = 32  # finds about four fifths of the edges that 255 find, in a fifth of the time
@@ -53,13 +53,13 @@ def traceable_pixels(image: ImageLike) -> tuple[Array, float]:
     """
     pixels = grey(read_image(image))
     if pixels.dtype in (np.uint8, np.bool_):
-        return np.ascontiguousarray(pixels, np.uint8), 1.0
+        return contiguous(pixels, np.uint8), 1.0
     if np.can_cast(pixels.dtype, np.float32):
-        return np.ascontiguousarray(pixels, np.float32), 1.0
+        return contiguous(pixels, np.float32), 1.0
     if pixels.dtype != np.float64:
         pixels = real_array("image", pixels, np.float64)
     unit = safe_unit(pixels, SAFE_EXPONENT)
-    return np.ascontiguousarray(pixels if unit == 1 else pixels / unit), unit
+    return contiguous(pixels if unit == 1 else pixels / unit, np.float64), unit
 
 
 def checked_levels(levels: ArrayLike, unit: float) -> tuple[Array, Array]:
@@ -87,12 +87,11 @@ def spread_levels(pixels: Array, low: float, high: float, count: int) -> Array:
         levels, step = np.array([middle]), high - low
     if len(levels) % 2:
         # Toward the ground, so that ink pixels that touch at a corner are joined.
-        ground_is_bright = 2 * np.count_nonzero(pixels > middle) > pixels.size
-        levels += NUDGE * (step if ground_is_bright else -step)
+        bright = sum(np.count_nonzero(part > middle) for part in parts(pixels))
+        levels += NUDGE * (step if 2 * bright > pixels.size else -step)
     return levels if (levels[1:] > levels[:-1]).all() else np.unique(levels)
 
 
 def _any_between(pixels: Array, low: float, high: float) -> bool:
     sample = pixels.ravel()[:: pixels.size // SAMPLED_PIXELS + 1]
-    parts = chain([sample], (pixels[rows] for rows in strips(*pixels.shape)))
-    return any(((part > low) & (part <= high)).any() for part in parts)
+    return any(((part > low) & (part <= high)).any() for part in [sample, *parts(pixels)])
