@@ -29,6 +29,7 @@ cdef extern from "matching/instances/landmarks.h" nogil:
     void ps_split_colours(ps_target, const float *, int64_t, const float *, float, float *)
     void ps_halve(ps_target, const float *, int64_t, int64_t, float *)
     void ps_steepest_gradient(ps_target, const float **, int, ps_gradient)
+    float ps_ridge_distance(float)
     ps_status ps_draw_ridges(const ps_curves *, ps_gradient, ps_cancelled)
     ps_status ps_find_edge_points(
         ps_target, ps_gradient, float, uint64_t *, uint32_t *, ps_edge_point_list *)
@@ -104,6 +105,17 @@ def ridges(curves, height, width):
         status = ps_draw_ridges(&lines, view, interrupted)
     check(status)
     return parts
+
+
+def distances(curves, height, width):
+    """From each pixel to the curves, up to the reach of their ridges."""
+    plane = ridges(curves, height, width)[2]
+    cdef float[::1] values = plane.reshape(-1)
+    cdef Py_ssize_t at
+    with nogil:
+        for at in range(values.shape[0]):
+            values[at] = ps_ridge_distance(values[at])
+    return plane
 
 
 def edge_points(parts, float least):

@@ -7,7 +7,6 @@ from ..base.arguments import Array
 from ..base.curves import Curves
 from .instances.edges import DRAWING_STEP, canvas_size
 
-RIDGE_REACH = 2  # pixels, as in edge_points.c, where a ridge is (1 - (distance / reach)^2) / 2
 SOLID_SHARE = 0.9  # of the outline that must part inside from outside
 
 
@@ -21,13 +20,12 @@ def filled(curves: Curves) -> Array | None:
         return None
     drawn = curves.resample(spacing=DRAWING_STEP)
     width, height = canvas_size(curves, 1)
-    ridge = edge_points.ridges(drawn, height, width)[2]
+    distance = edge_points.distances(drawn, height, width)
     inside = _inside(drawn, height, width)
-    y, x = np.nonzero(ridge > (1 - (0.5 / RIDGE_REACH) ** 2) / 2)
+    y, x = np.nonzero(distance < 0.5)
     around = np.array([inside[y + dy, x + dx] for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0))])
     if (around.any(axis=0) & ~around.all(axis=0)).sum() <= SOLID_SHARE * len(x):
         return None
-    distance = RIDGE_REACH * np.sqrt((1 - 2 * ridge).clip(0))
     return (0.5 + np.where(inside, distance, -distance)).clip(0, 1)
 
 

@@ -3,8 +3,7 @@
 #include "base/polyline.h"
 #include "matching/instances/edge_points.h"
 
-static const double RIDGE_REACH = 2; /* pixels: a peak and both its neighbours lie on the ridge */
-enum { STROKE_STEPS = 25 };          /* the pixels around a short stroke */
+enum { STROKE_STEPS = 25 }; /* the pixels around a short stroke */
 
 static int8_t in_units(float value) { return (int8_t)((int)(value * PS_EDGE_UNIT + 128.5f) - 128); }
 
@@ -78,23 +77,22 @@ static int64_t pixel_within(double coordinate, int64_t size)
     return coordinate > 0 ? coordinate < (double)size ? (int64_t)coordinate : size : 0;
 }
 
-/* The ridge is a parabola across the edge, so the edge points land exactly on it. */
 static void draw_ridge(ps_point from, ps_point to, ps_gradient g)
 {
     ps_point edge = ps_minus(to, from);
     double length = ps_norm(edge);
     if (!(length > 0)) return;
-    int64_t left = pixel_within(fmin(from.x, to.x) - RIDGE_REACH, g.width);
-    int64_t top = pixel_within(fmin(from.y, to.y) - RIDGE_REACH, g.height);
-    int64_t right = pixel_within(fmax(from.x, to.x) + RIDGE_REACH + 1, g.width);
-    int64_t bottom = pixel_within(fmax(from.y, to.y) + RIDGE_REACH + 1, g.height);
+    int64_t left = pixel_within(fmin(from.x, to.x) - PS_RIDGE_REACH, g.width);
+    int64_t top = pixel_within(fmin(from.y, to.y) - PS_RIDGE_REACH, g.height);
+    int64_t right = pixel_within(fmax(from.x, to.x) + PS_RIDGE_REACH + 1, g.width);
+    int64_t bottom = pixel_within(fmax(from.y, to.y) + PS_RIDGE_REACH + 1, g.height);
     for (int64_t y = top; y < bottom; y++)
         for (int64_t x = left; x < right; x++) {
             ps_point pixel = {(double)x, (double)y};
             double share = ps_dot(ps_minus(pixel, from), edge) / length / length;
             share = share > 0 ? share < 1 ? share : 1 : 0;
             ps_point away = ps_minus(pixel, ps_between(from, to, share));
-            float height = (float)((1 - ps_dot(away, away) / (RIDGE_REACH * RIDGE_REACH)) / 2);
+            float height = ps_ridge_height(ps_dot(away, away));
             int64_t at = y * g.width + x;
             if (height <= g.norm[at]) continue;
             g.norm[at] = height;

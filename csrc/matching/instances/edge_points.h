@@ -45,6 +45,19 @@ ps_status ps_find_edge_points(ps_target target, ps_gradient gradient, float leas
  * each of the `point_count` points has a normal. */
 bool ps_edges_are_sound(const ps_edges *edges, int64_t point_count);
 
+enum { PS_RIDGE_REACH = 2 }; /* pixels: a peak and both its neighbours lie on the ridge */
+
+/* A curve's ridge is a parabola across it, so the edge points land exactly on the curve. */
+static inline float ps_ridge_height(double squared_distance)
+{
+    return (float)((1 - squared_distance / (PS_RIDGE_REACH * PS_RIDGE_REACH)) / 2);
+}
+
+static inline float ps_ridge_distance(float height)
+{
+    return PS_RIDGE_REACH * sqrtf(1 - height / ps_ridge_height(0));
+}
+
 /* Draws curves into a zeroed gradient, so that its edge points lie on them. */
 ps_status ps_draw_ridges(const ps_curves *curves, ps_gradient gradient, ps_cancelled cancelled);
 
