@@ -57,7 +57,7 @@ def match(
     """Find the shape QUERY in each of the images SCENES.
 
     QUERY is an image, an SVG or x,y CSV outline, or a folder of images and SVG files. A folder of
-    SCENES stands for the images under it. A scene that cannot be read is reported and skipped, and
+    SCENES stands for the images under it. A file that cannot be read is reported and skipped, and
     the exit status is then 1. The picture shows the six best pairs.
     """
     query_paths = [os.fspath(path) for path in one_or_many(query, outlines=True)]
@@ -65,9 +65,9 @@ def match(
     check_picture(plot, [*query_paths, *scene_paths, mask])
     skipped = Skipped()
     queries = [within(path, box, mask) for path in query_paths]
-    pair_count = len(queries) * len(scene_paths)
     best: list[MatchResult] = []
     results = match_many(queries, scene_paths, on_error=skipped, **options)
+    pair_count = (len(queries) - len(skipped)) * len(scene_paths)
     for result in progress(results, "matching", pair_count, "pair"):
         if as_json:
             print_json(result.as_dict())

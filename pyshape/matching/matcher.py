@@ -113,8 +113,8 @@ def match_many(
     workers : int
         Threads; -1 for all cores.
     on_error : callable, optional
-        Called with the error of a scene that cannot be read, which is then skipped. By default
-        the error is raised.
+        Called with the error of a query or scene that cannot be read, which is then skipped. By
+        default the error is raised.
 
     Yields
     ------
@@ -122,7 +122,8 @@ def match_many(
         For the first scene and each query in turn, then for the next scene.
     """
     coding, demands = Coding(invariance, frames), Demands(eps, model, mirror, scale, angle)
-    prepared = list(prepare_queries(queries, coding, mirror, worker_count(workers)))
+    report = _raise if on_error is None else on_error
+    prepared = _prepare_queries(queries, coding, mirror, worker_count(workers), report)
 
     def prepare(numbered: tuple[int, ImageLike]) -> _Searched | Exception:
         try:
@@ -143,22 +144,33 @@ def match_many(
         for outcome in parallel_map(match_pair, pairs, workers):
             if isinstance(outcome, MatchResult):
                 yield outcome
-            elif on_error is None:
-                raise outcome
             else:
-                on_error(outcome)
+                report(outcome)
 
-    return results()
+    return results() if prepared else iter(())
 
 
-def prepare_queries(
-    queries: QueryLike | Iterable[QueryLike], coding: Coding, mirror: bool, workers: int
-) -> Iterator[tuple[Label, Query]]:
-    def prepare(numbered: tuple[int, QueryLike]) -> tuple[Label, Query]:
+def _raise(error: Exception) -> None:
+    raise error
+
+
+def _prepare_queries(
+    queries: Any, coding: Coding, mirror: bool, workers: int, report: Callable[[Exception], object]
+) -> list[tuple[Label, Query]]:
+    def prepare(numbered: tuple[int, QueryLike]) -> tuple[Label, Query] | Exception:
         place, query = numbered
-        return label_of(query, place), prepare_query(query, coding, mirror, f"queries[{place}]")
+        try:
+            return label_of(query, place), prepare_query(query, coding, mirror, f"queries[{place}]")
+        except (OSError, ValueError) as error:
+            return error
 
-    return parallel_map(prepare, enumerate(one_or_many(queries, outlines=True)), workers)
+    prepared = []
+    for outcome in parallel_map(prepare, enumerate(one_or_many(queries, outlines=True)), workers):
+        if isinstance(outcome, Exception):
+            report(outcome)
+        else:
+            prepared.append(outcome)
+    return prepared
 
 
 def one_or_many(images: Any, outlines: bool = False) -> Iterator[Any]:

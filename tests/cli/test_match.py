@@ -71,6 +71,16 @@ def test_a_bad_file_is_one_line_and_other_scenes_go_on(content, tmp_path):
         assert result.exit_code == 1 and len(errors) == 1
 
 
+def test_a_bad_file_in_a_folder_of_queries_is_reported_as_search_reports_it(tmp_path):
+    (tmp_path / "logos").mkdir()
+    (tmp_path / "logos/a.png").write_text("text")
+    (tmp_path / "logos/b.png").write_bytes((tmp_path / "query.png").read_bytes())
+    run("index", "add", "index", "query.png")
+    for result in (run("match", "logos", "query.png"), run("search", "index", "logos")):
+        assert result.exit_code == 1 and "1 instance" in result.stdout
+        assert result.stderr.count("Error: logos/a.png is not an image") == 1
+
+
 @pytest.mark.parametrize(
     "options", ["--eps 0", "--eps nan", "--scale 3 2", "--model x", "--box 9 9 5 5"]
 )

@@ -61,3 +61,12 @@ def test_bad_options_and_queries_fail_before_the_first_result_is_asked_for():
         ps.match_many(QUERIES, SCENES, eps=-1)
     with pytest.raises(ValueError, match=r"queries\[1\]"):
         ps.match_many([QUERIES[0], np.zeros(3)], SCENES)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_unreadable_query_is_skipped_and_the_others_keep_their_places(workers):
+    queries, errors = [QUERIES[0], "nowhere.svg", QUERIES[1]], []
+    results = ps.match_many(queries, SCENES[:2], workers=workers, on_error=errors.append)
+    assert [(r.query, len(r.instances)) for r in results] == [(0, 1), (2, 0), (0, 0), (2, 1)]
+    assert [str(error) for error in errors] == ["nowhere.svg does not exist"]
+    assert not list(ps.match_many("nowhere.png", itertools.cycle(SCENES), on_error=errors.append))
