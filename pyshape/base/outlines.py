@@ -10,6 +10,7 @@ from .arguments import Array
 from .curves import Curves
 from .files import PathLike, read_bytes, read_text
 from .limits import MAX_OUTLINE_BYTES, check_outline_points
+from .painting import Painting, Shape, has_thick_strokes, paint
 from .tables import COMMENT, Table, column_names, located, number
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -46,15 +47,40 @@ def read_outlines(path: PathLike, closed: bool | None = None) -> Curves:
         Of at most a million points.
     """
     if _suffix(path) == ".svg":
-        from .svg import svg_curves
+        return _outlines(path, _centre_lines(_svg_shapes(path)), closed)
+    text = read_text(path, MAX_OUTLINE_BYTES)
+    with located(path):
+        curves = [(points, _ends_meet(points)) for points in _table_curves(text)]
+    return _outlines(path, curves, closed)
 
-        data = read_bytes(path, MAX_OUTLINE_BYTES)
-        with located(path):
-            curves = svg_curves(data)
-    else:
-        text = read_text(path, MAX_OUTLINE_BYTES)
-        with located(path):
-            curves = [(points, _ends_meet(points)) for points in _table_curves(text)]
+
+def read_drawing(path: PathLike) -> Curves | Painting:
+    """What to look for: the outlines or, where thick strokes hide them, an SVG as it is shown."""
+    if _suffix(path) != ".svg":
+        return read_outlines(path)
+    shapes = _svg_shapes(path)
+    return paint(shapes) if has_thick_strokes(shapes) else _outlines(path, _centre_lines(shapes))
+
+
+def _svg_shapes(path: PathLike) -> list[Shape]:
+    from .svg import svg_shapes
+
+    data = read_bytes(path, MAX_OUTLINE_BYTES)
+    with located(path):
+        return svg_shapes(data)
+
+
+def _centre_lines(shapes: list[Shape]) -> list[tuple[Array, bool]]:
+    return [
+        (points, closed or bool(shape.fill) or bool((points[0] == points[-1]).all()))
+        for shape in shapes
+        for points, closed in shape.subpaths
+    ]
+
+
+def _outlines(
+    path: PathLike, curves: list[tuple[Array, bool]], closed: bool | None = None
+) -> Curves:
     tidied = [_tidy(points, flag if closed is None else closed) for points, flag in curves]
     kept = [(points, flag) for points, flag in tidied if len(points) > 1]
     if not kept:

@@ -4,7 +4,7 @@ import io
 import math
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -14,6 +14,7 @@ import svgelements as svg
 
 from .arguments import Array
 from .limits import MAX_SVG_PARTS, check_outline_points
+from .painting import Colour, Pen, Shape
 
 TOLERANCE = 1e-4  # of the drawing's size: a tenth of a pixel when it is seen 1,000 pixels wide
 SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
@@ -21,11 +22,13 @@ CONTAINERS = {"svg", "g", "a", "switch", "defs", "symbol", "use"}
 NUMBER = re.compile(r"\d+\.?\d*|\.\d+")
 ABSOLUTE_LENGTH = re.compile(r"\s*[\d.]+(e[-+]?\d+)?(px|pt|pc|mm|cm|in)?\s*")
 NAMESPACE = "{http://www.w3.org/2000/svg}"
+CAPS = {"round": "round", "square": "projecting"}
+GRADIENT = 0.5, 0.5, 0.5, 1.0  # stands for any gradient or pattern
 TEXT_HINT = "text and embedded pictures are not read, so convert them to paths"
 
 
-def svg_curves(data: bytes) -> list[tuple[Array, bool]]:
-    """Each subpath's points and whether it is closed. Errors are ValueErrors."""
+def svg_shapes(data: bytes) -> list[Shape]:
+    """The visible shapes, from the bottom up. Errors are ValueErrors."""
     try:
         document = svg.SVG.parse(io.BytesIO(_prepared(data)), reify=False, on_error="raise")
         shapes = list(_visible_shapes(document))
@@ -140,24 +143,42 @@ def _visible_shapes(document: Any) -> Iterator[Any]:
             continue
         hidden = shape.values.get("visibility") in ("hidden", "collapse")
         clear = re.fullmatch(r"0+\.?0*%?", shape.values.get("opacity", ""))
-        if not hidden and not clear and (_paints(shape, "fill") or _paints(shape, "stroke")):
+        if not hidden and not clear and (_colour(shape, "fill") or _colour(shape, "stroke")):
             yield shape
 
 
-def _paints(shape: Any, paint: str) -> bool:
+def _colour(shape: Any, paint: str) -> Colour | None:
+    if str(shape.values.get(paint)).startswith("url("):
+        return GRADIENT
     colour = getattr(shape, paint)
-    gradient = str(shape.values.get(paint)).startswith("url(")
-    return gradient or (colour is not None and colour.value is not None and colour.alpha > 0)
+    if colour is None or colour.value is None or not colour.alpha:
+        return None
+    opacity = svg.Length(shape.values.get("opacity", "").strip() or 1).value(relative_length=1)
+    alpha = colour.alpha * min(max(opacity, 0), 1) if isinstance(opacity, float) else colour.alpha
+    return colour.red / 255, colour.green / 255, colour.blue / 255, alpha / 255
 
 
-def _flattened(shapes: list[Any], document: Any) -> list[tuple[Array, bool]]:
+def _pen(shape: Any) -> Pen | None:
+    colour, style = _colour(shape, "stroke"), shape.values
+    width = shape.implicit_stroke_width if isinstance(shape.stroke_width, float) else 0  # as 1em
+    if colour is None or not 0 < width < math.inf:
+        return None
+    zoom = width / shape.stroke_width
+    dashes = [float(dash) * zoom for dash in NUMBER.findall(style.get("stroke-dasharray", ""))]
+    offset = (svg.Length(style.get("stroke-dashoffset", "0")).amount or 0) * zoom
+    cap, join = CAPS.get(style.get("stroke-linecap"), "butt"), style.get("stroke-linejoin")
+    join = join if join in ("round", "bevel") else "miter"
+    return Pen(colour, width, cap, join, tuple(dashes * (1 + len(dashes) % 2)), offset)
+
+
+def _flattened(shapes: list[Any], document: Any) -> list[Shape]:
     # Transforms are applied to points, since svgelements cannot shear an arc.
     subpaths = [
-        (segments, _matrix(shape), closed or _paints(shape, "fill"))
-        for shape in shapes
+        (place, segments, _matrix(shape), closed)
+        for place, shape in enumerate(shapes)
         for segments, closed in _subpaths(shape)
     ]
-    rough = [_points(segments, matrix, math.inf) for segments, matrix, _ in subpaths]
+    rough = [_points(segments, matrix, math.inf) for _, segments, matrix, _ in subpaths]
     if not all(np.isfinite(points).all() for points in rough):
         raise ValueError("a coordinate is too large")
     backgrounds = len(list(takewhile(lambda points: _covers(points, document), rough[:-1])))
@@ -165,14 +186,17 @@ def _flattened(shapes: list[Any], document: Any) -> list[tuple[Array, bool]]:
     size = np.ptp(np.concatenate(rough), axis=0).max() if rough else 0
     if not size:
         raise ValueError(f"there is no visible path or shape; {TEXT_HINT}")
-    curves, count = [], 0
-    for segments, matrix, closed in subpaths:
-        points = _points(segments, matrix, TOLERANCE * size)
-        count += len(points)
-        check_outline_points(count)
-        returns = (points[0] == points[-1]).all()
-        curves.append((points - 0.5, closed or bool(returns)))  # pixel centres are at integers
-    return curves
+    flat, count = [], 0
+    for place, parts in groupby(subpaths, lambda subpath: subpath[0]):
+        shape, polygons = shapes[place], []
+        for _, segments, matrix, closed in parts:
+            points = _points(segments, matrix, TOLERANCE * size)
+            count += len(points)
+            check_outline_points(count)
+            polygons.append((points - 0.5, closed))  # pixel centres are at integers
+        even_odd = shape.values.get("fill-rule") == "evenodd"
+        flat.append(Shape(polygons, _colour(shape, "fill"), even_odd, _pen(shape)))
+    return flat
 
 
 def _covers(points: Array, document: Any) -> bool:

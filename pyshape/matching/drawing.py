@@ -37,7 +37,7 @@ def plot_results(results: Sequence[MatchResult], path: PathLike | None) -> "Figu
     figure = new_figure(2 * PANEL_INCHES[0], len(results) * PANEL_INCHES[1], path)
     for result, row in zip(results, figure.subplots(len(results), 2, squeeze=False), strict=True):
         draw_result(result, *row)
-    sources = [source for r in results for source in (r._query.source, r._scene_source)]
+    sources = [source for r in results for source in (r.query, r._query.source, r._scene_source)]
     return finish_figure(figure, path, sources)
 
 

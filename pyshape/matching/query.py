@@ -12,14 +12,15 @@ from .._native.edge_points import CELL
 from ..base.arguments import Array
 from ..base.curves import Curves
 from ..base.images import ImageLike
-from ..base.outlines import is_outline_file, read_outlines
+from ..base.outlines import is_outline_file, read_drawing
+from ..base.painting import Painting
 from .codes import Codes
 from .coding.encoding import boundaries, in_pixels
 from .coding.frames import Coding
 from .filling import filled
 from .instances.edges import EdgePoints, Landmarks, edges_of_level, edges_of_outlines, landmarks_of
 from .pyramid import pyramid, to_image
-from .regions import Region, cropped, cut_to_mask, mask_of_level, mask_of_region, with_ground
+from .regions import Region, Shift, cropped, cut_to_mask, mask_of_level, mask_of_region, with_ground
 from .scene import read_with_source
 from .search.index import CodeIndex
 
@@ -43,7 +44,7 @@ class Query:
     landmarks: tuple[Landmarks, ...]  # finest level first
     outline: Curves
     to_work: Array
-    given: Curves | Region | None  # with files by absolute path, and other images as pixels
+    given: Curves | Painting | Region | None  # files by absolute path, other images as pixels
 
     @property
     def source(self) -> ImageLike | None:
@@ -95,9 +96,15 @@ class Query:
         return (finest.cells[y * columns + x] >= 0).mean(axis=1) >= ON_OUTLINE
 
 
-def prepare_query(query: QueryLike, coding: Coding, mirror: bool, name: str = "query") -> Query:
+def prepare_query(
+    query: QueryLike | Painting, coding: Coding, mirror: bool, name: str = "query"
+) -> Query:
     if is_outline_file(query):
-        query = read_outlines(query)  # type: ignore[arg-type]
+        query = read_drawing(query)  # type: ignore[arg-type]
+    if isinstance(query, Painting):
+        pixels, shift = with_ground(query.pixels)
+        to_work = _translation(shift) @ query.to_pixels
+        return Query(*_from_pixels(pixels, None, coding, mirror), to_work, query)
     if isinstance(query, Curves):
         curves, to_work = in_pixels(query)
         codes = coding.query_codes(curves, ARC_BUDGET, mirror)
@@ -118,8 +125,11 @@ def prepare_query(query: QueryLike, coding: Coding, mirror: bool, name: str = "q
         pixels, shift = with_ground(pixels)
     else:
         pixels, inside, shift = cropped(pixels, inside)
-    to_work = np.array([[1.0, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]])
-    return Query(*_from_pixels(pixels, inside, coding, mirror), to_work, given)
+    return Query(*_from_pixels(pixels, inside, coding, mirror), _translation(shift), given)
+
+
+def _translation(shift: Shift) -> Array:
+    return np.array([[1.0, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]])
 
 
 def _edges_of_curves(curves: Curves) -> Iterable[EdgePoints]:
