@@ -30,7 +30,7 @@ CSV_HEADER = "query", "image", "x0", "y0", "x1", "y1", *MEASURES, *MATRIX
 @click.command()
 @click.argument("folder", metavar="INDEX")
 @click.argument("queries", nargs=-1)
-@click.option("--self", "itself", is_flag=True, help="Search for each image in all the others.")
+@click.option("--self", "itself", is_flag=True, help="Find the images that share a shape.")
 @instance_options
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, an instance a line.")

@@ -52,6 +52,11 @@ class Query:
         return self.given.image if isinstance(self.given, Region) else None
 
     @cached_property
+    def own_outline(self) -> Curves:
+        """The outline in the user's coordinates."""
+        return self.outline.transform(np.linalg.inv(self.to_work))
+
+    @cached_property
     def index(self) -> CodeIndex:
         return CodeIndex(self.codes)
 
@@ -160,17 +165,17 @@ def _from_pixels(
     return Codes.concatenate(codes), detailed(landmarks), outline
 
 
-def detailed(levels: list[Landmarks]) -> tuple[Landmarks, ...]:
+def detailed(levels: list[Landmarks], side: float | None = None) -> tuple[Landmarks, ...]:
+    """The levels that show enough of a query, which is `side` across or else fills the finest."""
     if not levels:
         return ()
-    needed = LEAST_DETAIL * len(levels[0].points) / max(levels[0].height, levels[0].width)
+    needed = LEAST_DETAIL * len(levels[0].points) / (side or max(levels[0].height, levels[0].width))
     return levels[0], *takewhile(lambda level: len(level.points) >= needed, levels[1:])
 
 
 def _along_edges(curves: Curves, edges: EdgePoints) -> Curves:
     """The boundaries that follow the crest of an edge, if there are any."""
-    x, y = curves.points.round().astype(np.uint64).T
-    tiles = edges.tiles.reshape(-1, -(-edges.width // 8))[y // 8, x // 8]
-    before = np.r_[0, (tiles >> (y % 8 * 8 + x % 8) & 1).cumsum()]
+    x, y = curves.points.round().astype(int).T
+    before = np.r_[0, (edges.image()[y, x] > 0).cumsum()]
     crests = curves[np.diff(before[curves.offsets]) >= ON_EDGE * curves.sizes]
     return crests if len(crests) else curves

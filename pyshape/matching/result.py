@@ -54,7 +54,7 @@ class Result:
     @property
     def outline(self) -> Curves:
         """The query's boundaries in its own coordinates, ready for an instance's transform."""
-        return self._query.outline.transform(np.linalg.inv(self._query.to_work))
+        return self._query.own_outline
 
     def as_dict(self) -> dict[str, Any]:
         """The result as plain data for JSON."""

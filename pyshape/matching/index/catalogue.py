@@ -46,6 +46,8 @@ def connect(folder: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)) as database:
             database.execute("PRAGMA synchronous = EXTRA")
             yield database
+    except UnicodeDecodeError as error:  # of SQLite's message, which quotes the damaged schema
+        raise _damaged(folder, "it has been altered") from error
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorcode", None) in DAMAGE:
             raise _damaged(folder, error) from error

@@ -19,6 +19,7 @@ from ..drawing import draw_instances, draw_query
 from ..result import Result
 from ..search.index import CodeMatches
 from .adding import digest_of
+from .searching import Found
 from .shards import StoredImage
 from .snapshot import Snapshot
 
@@ -44,7 +45,7 @@ class SearchResult(Result):
     """
 
     _snapshot: Snapshot = field(repr=False)
-    _serials: list[int] = field(repr=False)
+    _found: list[Found] = field(repr=False)
 
     @cached_property
     def matches(self) -> CodeMatches:
@@ -73,7 +74,7 @@ class SearchResult(Result):
 
 def contact_sheet(results: Sequence[SearchResult], path: PathLike | None, top: int) -> "Figure":
     """For each result, rows that start with its query and go on with its best images."""
-    shown = [list(dict.fromkeys(result._serials))[:top] for result in results]
+    shown = [list(dict.fromkeys(each.serial for each in result._found))[:top] for result in results]
     columns = min(COLUMNS, 1 + max(map(len, shown)))
     rows = np.cumsum([0, *(math.ceil((1 + len(serials)) / columns) for serials in shown)])
     figure = new_figure(columns * PANEL_INCHES[0], rows[-1] * PANEL_INCHES[1], path)
@@ -86,8 +87,8 @@ def contact_sheet(results: Sequence[SearchResult], path: PathLike | None, top: i
         for axes, serial in zip(panels, serials, strict=True):
             image = result._snapshot.image(serial)
             show_pixels(axes, _picture(image), image.shape)
-            found = [instance for instance in result.instances if instance.image == image.name]
-            draw_instances(axes, result.outline, found)
+            found = [each for each in result._found if each.serial == serial]
+            draw_instances(axes, found[0].outline, [each.instance for each in found])
             axes.set_title(_short(image.name), size=9)
             inputs.append(image.name)
     return finish_figure(figure, path, inputs)
@@ -102,8 +103,4 @@ def _picture(image: StoredImage) -> Array:
         with suppress(OSError, ValueError):
             if digest_of(pixels := read_image(image.name)) == image.digest:
                 return pixels
-    level = image.edges[0]
-    bits = np.unpackbits(level.tiles.view(np.uint8), bitorder="little")
-    bits[bits > 0] = level.points[:, 3].view(np.uint8).clip(0, 85) * 3
-    tiles = bits.reshape(-1, math.ceil(level.width / 8), 8, 8).swapaxes(1, 2)
-    return tiles.reshape(8 * len(tiles), -1)[: level.height, : level.width]
+    return image.edges[0].image().clip(0, 85) * 3

@@ -8,11 +8,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...base.arguments import Array
+from ...base.curves import Curves
 from ...base.parallel import Pool
 from ..instances.instance import Instance
 from ..instances.options import Demands
@@ -46,38 +47,53 @@ class Question:
     demands: Demands
     searched_codes: int
 
+    @property
+    def hopeful_log10_nfa(self) -> float:
+        return math.log10(self.demands.eps) + REFINEMENT_GAIN
+
+
+class Found(NamedTuple):
+    serial: int  # of its image
+    instance: Instance
+    outline: Curves  # of what it is an instance of, in the query's own coordinates
+
 
 class Search:
     def __init__(self, snapshot: Snapshot, question: Question, pool: Pool, workers: int) -> None:
-        self.instances: list[tuple[int, Instance]] = []  # with the serials of their images
+        self.found: list[Found] = []
         self.best_log10_nfa = math.inf
+        self.settled: list[int] = []  # images that were matched in full, or are to be left out
         self._snapshot, self._pool, self._workers = snapshot, pool, workers
         self._question, self._codes = question, question.query.codes
         self._lengths = PIECES * piece_lengths(self._codes.points)
-        self._settled: list[int] = []  # images that were matched in full
 
-    def run(self, skipped: int | None = None) -> None:
-        """Search all images but `skipped`, in rounds for as long as many answer."""
-        self._settled += [] if skipped is None else [skipped]
-        asked = np.argsort(-self._lengths, kind="stable")[:ASKED_CODES]
-        k = NEIGHBOURS * (1 + (skipped is not None))
-        hits, full = self._nearest(asked, k)
-        while len(hits := hits[~np.isin(hits["serial"], self._settled)]) or len(full):
-            before, tried = len(self.instances), self._choose(hits)
+    def run(self, most_codes: int = ASKED_CODES) -> Array:
+        """Search the unsettled images, in rounds while many answer. Returns the first hits."""
+        asked = np.argsort(-self._lengths, kind="stable")[:most_codes]
+        k = NEIGHBOURS * (1 + bool(self.settled))
+        first_hits, full = self._nearest(asked, k)
+        hits = self.unsettled(first_hits)
+        while len(hits) or len(full):
+            before, tried = len(self.found), self.choose(hits)
             self._verify(hits[tried])
-            if len(self.instances) < CROWD:
+            if len(self.found) < CROWD or len(self.found) == before:
                 break
-            hits = np.delete(hits, tried)
-            hits = hits[~np.isin(hits["serial"], self._settled)]
+            hits = self.unsettled(np.delete(hits, tried))
             left = np.bincount(hits["query"], minlength=len(self._codes))
             crowded = full[left[full] < NEIGHBOURS // 2][: MOST_NEIGHBOURS // (WIDENING * k)]
-            if len(self.instances) == before:
-                break
             if len(crowded):
                 k *= WIDENING
                 wider, full = self._nearest(crowded, k)
-                hits = np.concatenate([hits[~np.isin(hits["query"], crowded)], wider])
-        self.instances.sort(key=lambda found: (found[1].log10_nfa, found[0]))
+                kept = hits[~np.isin(hits["query"], crowded)]
+                hits = np.concatenate([kept, self.unsettled(wider)])
+        return first_hits
+
+    def unsettled(self, hits: Array) -> Array:
+        return hits[~np.isin(hits["serial"], self.settled)]
+
+    def promises(self, images: list[Array]) -> Array:
+        """For the hits of each image, the log10 NFA that they grow to before any refinement."""
+        return np.array(list(self.on_images(_screen, images, SCREENED_AT_ONCE)))
 
     def _nearest(self, asked: Array, k: int) -> tuple[Array, Array]:
         """The hits of the asked codes, and those of them that may have more than `k`."""
@@ -92,7 +108,7 @@ class Search:
         hits["absolute"] = weighted / self._lengths[asked[rows]] ** WINDING_POWER
         return hits, asked[codes[:, -1] >= 0]
 
-    def _choose(self, hits: Array) -> Array:
+    def choose(self, hits: Array) -> Array:
         """The places of the most promising hits, best first.
 
         A hit stands out from its query code's other neighbours, or, since a shape that is in many
@@ -105,28 +121,34 @@ class Search:
         order = order[_occurrence(stored) < per_code]
         per_image = SEEDS // min(self._snapshot.image_count, LEAST_IMAGES)
         order = order[_occurrence(hits["serial"][order]) < per_image]
-        return order[: SEEDS + SEEDS_PER_ANSWER * len(self._settled)]
+        return order[: SEEDS + SEEDS_PER_ANSWER * len(self.settled)]
 
     def _verify(self, hits: Array) -> None:
-        hits = hits[np.argsort(hits["serial"], kind="stable")]
-        images = np.split(hits, np.flatnonzero(np.diff(hits["serial"])) + 1) if len(hits) else []
-        promises = np.array(list(self._on_images(_screen, images, SCREENED_AT_ONCE)))
-        hopeful = promises <= math.log10(self._question.demands.eps) + REFINEMENT_GAIN
-        if len(images) and not self.instances:
+        promises = self.promises(images := by_image(hits))
+        hopeful = promises <= self._question.hopeful_log10_nfa
+        if len(images) and not self.found:
             hopeful[promises.argmin()] = True
         chosen = [images[at] for at in np.flatnonzero(hopeful)]
-        for serial, instances, best in self._on_images(_match, chosen, MATCHED_AT_ONCE):
-            self._settled.append(serial)
-            self.instances += [(serial, instance) for instance in instances]
+        outline = self._question.query.own_outline
+        for serial, instances, best in self.on_images(_match, chosen, MATCHED_AT_ONCE):
+            self.settled.append(serial)
+            self.found += [Found(serial, found, outline) for found in instances]
             self.best_log10_nfa = min(self.best_log10_nfa, best)
 
-    def _on_images(self, function: Any, images: list[Array], at_once: int) -> Iterator[Any]:
+    def on_images(self, function: Any, images: list[Array], at_once: int) -> Iterator[Any]:
+        """An answer for the hits of each image, from `function(shard, (question, some images))`."""
         tasks = []
         for shard, group in groupby(images, lambda hits: self._snapshot.shard_of(hits[0][0])):
             held = list(group)
             parts = (held[at : at + at_once] for at in range(0, len(held), at_once))
             tasks += [(shard, (self._question, part)) for part in parts]
         return (answer for part in on_shards(self._pool, function, tasks) for answer in part)
+
+
+def by_image(hits: Array) -> list[Array]:
+    """The hits of each image, in their own order."""
+    hits = hits[np.argsort(hits["serial"], kind="stable")]
+    return np.split(hits, np.flatnonzero(np.diff(hits["serial"])) + 1) if len(hits) else []
 
 
 def _occurrence(values: Array) -> Array:
@@ -138,7 +160,6 @@ def _occurrence(values: Array) -> Array:
 
 
 def _screen(shard: Shard, task: tuple[Question, list[Array]]) -> list[float]:
-    """The log10 NFA that the hits of each image grow to, before any refinement."""
     file, (question, images), promises = open_shard(shard), task, []
     for hits in images:
         image = file.image(file.slot(hits["serial"][0]))

@@ -26,7 +26,7 @@ from .merging import SHARD_CODES
 from .result import SearchResult
 from .searching import Question, Search
 from .shards import is_sound, open_shard
-from .sharing import query_of_scene
+from .sharing import query_of_scene, search_shared
 from .snapshot import Snapshot
 from .soundness import DamagedIndexError
 from .writing import Writer, open_writer
@@ -242,7 +242,9 @@ class ShapeIndex:
     def search_self(
         self, eps: float = 0.01, *, workers: int = 1, executor: Any = None, **options: Any
     ) -> Iterator[SearchResult]:
-        """Search for each indexed image in all the others, and yield a result for each.
+        """Find the images that share a shape, and yield a result for each indexed image.
+
+        An instance is of the whole image, or of a part such as a logo that both images show.
 
         Parameters
         ----------
@@ -359,17 +361,23 @@ def _search(
     workers: int,
     label: Label,
     query: Query,
-    skipped: int | None,
+    serial: int | None,
 ) -> SearchResult:
+    """`serial` is that of a stored image which is the query."""
     codes = int(snapshot.code_starts[-1])
     carried = replace(query, given=None if query.source is None else NO_PIXELS)
-    search = Search(snapshot, Question(carried, demands, codes), pool, workers)
-    if searchable := codes and len(query.codes) and len(query.points):
-        search.run(skipped)
-    serials, instances = [s for s, _ in search.instances], [i for _, i in search.instances]
+    question = Question(carried, demands, codes)
+    search = Search(snapshot, question, pool, workers)
+    searchable = codes and len(query.codes) and len(query.points)
+    if searchable and serial is None:
+        search.run()
+    elif searchable and serial is not None:
+        search = search_shared(snapshot, question, pool, workers, serial)
+    found = sorted(search.found, key=lambda each: (each.instance.log10_nfa, each.serial))
+    instances = [each.instance for each in found]
     reason = None if instances else why_none(query, "the index", codes, search.best_log10_nfa)
     if not snapshot.image_count:
         reason = "the index is empty"
     elif searchable and math.isinf(search.best_log10_nfa):
         reason = "no code of the index is near one of the query's"
-    return SearchResult(instances, reason, label, query, demands.eps, snapshot, serials)
+    return SearchResult(instances, reason, label, query, demands.eps, snapshot, found)

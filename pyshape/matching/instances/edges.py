@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ FAINT = 1.2, 0.015
 # A query keeps only edges that any scene would show: no noise, grain or JPEG ringing.
 SALIENT = 4.0, 0.1
 TEXTURE_SHARE = 0.35  # of a strong gradient, where the median is set by texture and not noise
+STRENGTH = 3  # its place in an edge point
 DRAWING_STEP = 0.5  # pixels: each stroke is drawn within its bounding box
 RIDGE_FOOT = 0.1  # of the gradient that outlines are drawn into, whose crest is 0.5
 
@@ -32,6 +34,24 @@ class EdgePoints:
     width: int
     pixel: float
     salient: int  # the strength from which a point may be a landmark
+
+    def pixels(self) -> tuple[Array, Array]:
+        """The column and the row of each point."""
+        marked = np.flatnonzero(np.unpackbits(self.tiles.view(np.uint8), bitorder="little"))
+        row, column = np.divmod(marked >> 6, -(-self.width // 8))
+        return 8 * column + (marked & 7), 8 * row + (marked >> 3 & 7)
+
+    def image(self) -> Array:
+        """The level as uint8 pixels: each point's strength, and 0 elsewhere."""
+        strengths = np.zeros((self.height, self.width), np.uint8)
+        strengths[self.pixels()[::-1]] = self.points[:, STRENGTH].view(np.uint8)
+        return strengths
+
+    def salient_only(self, chosen: Array) -> Self:
+        """The same edges, of whose points only the chosen may be landmarks."""
+        points = self.points.copy()
+        points[~chosen, STRENGTH] = 0
+        return replace(self, points=points, salient=max(self.salient, 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -155,6 +155,13 @@ def test_segments_survive_the_loss_of_their_catalogue(index, paths):
     assert list(index.folder.glob("segments/*"))
 
 
+def test_a_schema_with_bytes_that_are_no_text_is_damage(index):
+    path = index.folder / "catalogue.sqlite"
+    path.write_bytes(path.read_bytes().replace(b"tablestatestate", b"table\xfftatestate"))
+    with pytest.raises(ps.DamagedIndexError):
+        len(index)
+
+
 def test_a_newer_format_is_refused(index):
     with contextlib.closing(sqlite3.connect(index.folder / "catalogue.sqlite")) as database:
         database.execute("PRAGMA user_version = 2")

@@ -149,6 +149,20 @@ def test_self_search_pairs_the_images_that_share_a_shape(tmp_path):
     assert pairs == {str(path): [paths[(n + 3) % 6]] for n, path in enumerate(paths)}
 
 
+def test_self_search_finds_a_logo_that_unrelated_photos_share(tmp_path):
+    logo, index = Logo("key", 70), ps.ShapeIndex(tmp_path / "index")
+    photos = {name: getattr(data, name)()[:300, :380] / 255 for name in ("coins", "moon", "brick")}
+    photos["camera"] = data.camera()[::2, ::2] / 255
+    poses = {"coins": logo.at(150, 150, 20), "brick": logo.at(250, 120, 130, 1.1, 1.3)}
+    index.add(photos | {name: logo.paint([poses[name]], photos[name], 1) for name in poses})
+    results = {result.query: result for result in index.search_self()}
+    shared = {name: [found.image for found in result.instances] for name, result in results.items()}
+    assert shared == {"coins": ["brick"], "brick": ["coins"], "moon": [], "camera": []}
+    centre = results["coins"].instances[0].transform @ [150, 150, 1]
+    np.testing.assert_allclose(centre[:2] / centre[2], [250, 120], atol=1)
+    assert results["coins"].plot(tmp_path / "sheet.png").axes[1].collections
+
+
 def test_self_search_finds_negatives_and_on_request_mirror_images(tmp_path):
     index, photo = ps.ShapeIndex(tmp_path / "index"), data.camera()[40:300, 120:380]
     index.add({"a": photo, "negative": ~photo, "mirror": photo[:, ::-1], "coins": data.coins()})
