@@ -22,6 +22,7 @@ from .instances.edges import EdgePoints, Landmarks, edges_of_level, edges_of_out
 from .pyramid import pyramid, to_image
 from .regions import Region, Shift, cropped, cut_to_mask, mask_of_level, mask_of_region, with_ground
 from .scene import read_with_source
+from .search.features import FEATURES, PIECE_STEPS
 from .search.index import CodeIndex
 
 ARC_BUDGET = 300  # for each length of arc on the finest level; coarser levels mostly repeat it
@@ -31,6 +32,7 @@ ON_OUTLINE = 0.7  # the share of a code's points in cells that hold a landmark
 # The landmarks that a level needs, over those of the finest level per pixel of its side: an
 # outline may shrink to a few dozen pixels, but a photo that small looks like anything.
 LEAST_DETAIL = 8
+ALIKE, MOST_ALIKE = 0.02, 256  # in a frame; a photo has a dozen codes that near, an outline 200
 SPECK = 0.03  # of the largest boundary's size: dust on a scan is smaller, and a logo's dots larger
 
 QueryLike: TypeAlias = ImageLike | Curves | Region
@@ -57,8 +59,12 @@ class Query:
         return self.outline.transform(np.linalg.inv(self.to_work))
 
     @cached_property
-    def index(self) -> CodeIndex:
-        return CodeIndex(self.codes)
+    def proposers(self) -> tuple[CodeIndex, Array]:
+        """The codes that may propose poses, ready for search, and their places among all."""
+        places = _without_crowds(self.codes)
+        return CodeIndex(
+            self.codes if len(places) == len(self.codes) else self.codes[places]
+        ), places
 
     @cached_property
     def points(self) -> Array:
@@ -135,6 +141,20 @@ def prepare_query(
 
 def _translation(shift: Shift) -> Array:
     return np.array([[1.0, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]])
+
+
+def _without_crowds(codes: Codes) -> Array:
+    """The places of the codes, less the excess of those that are nearly equal.
+
+    A spiral or a grating has thousands of those. No bound tells them apart, so finding the nearest
+    would take quadratic time, and it would be no likelier to be right than the others.
+    """
+    steps = (codes.points[:, ::PIECE_STEPS] / ALIKE).round().astype(np.int64)
+    cells = steps.reshape(-1, 2 * FEATURES) @ 37 ** np.arange(2 * FEATURES)  # clashes do no harm
+    order = np.argsort(cells, kind="stable")
+    sizes = np.unique(cells, return_counts=True)[1]
+    strides = (-(-sizes // MOST_ALIKE)).repeat(sizes)
+    return np.sort(order[np.arange(len(order)) % strides == 0])
 
 
 def _edges_of_curves(curves: Curves) -> Iterable[EdgePoints]:

@@ -431,3 +431,11 @@ def test_an_outline_with_a_hole_is_as_good_a_query_as_its_picture():
     drawn = only(ps.match(ps.Curves.from_list([outer, hole], closed=True), ink))
     assert drawn.seen > 0.95 and BLOB.error(drawn.transform, truth) < 0.1
     assert drawn.log10_nfa < 0.7 * only(ps.match(picture, ink)).log10_nfa
+
+
+def test_a_spiral_finds_itself_with_a_fraction_of_its_nearly_equal_codes():
+    y, x = np.indices((550, 550)) - 275
+    spiral = np.sin(np.hypot(x, y) / 2 + np.arctan2(y, x))
+    result = ps.match(spiral, spiral)
+    np.testing.assert_allclose(result.instances[0].transform, np.eye(3), atol=0.05)
+    assert len(result._query.proposers[0]) < len(result._query.codes) / 2

@@ -39,8 +39,10 @@ class Seeds:
 def propose_seeds(query: Query, scene: Scene, demands: Demands) -> Seeds:
     """Each code of the scene proposes its nearest code of the query, so every copy has a say."""
     neighbours = NARROW_NEIGHBOURS if demands.narrow else 1
-    distances, nearest = query.index.nearest(scene.codes, neighbours, SEED_RADIUS)
+    index, places = query.proposers
+    distances, nearest = index.nearest(scene.codes, neighbours, SEED_RADIUS)
     found = np.nonzero(nearest >= 0)
     rank = distances[found] / scene.code_lengths[found[0]] ** WINDING_POWER
-    seeds = Seeds(nearest[found], scene.codes.frames[found[0]])[np.argsort(rank, kind="stable")]
+    seeds = Seeds(places[nearest[found]], scene.codes.frames[found[0]])
+    seeds = seeds[np.argsort(rank, kind="stable")]
     return seeds[seeds.allowed(query, demands)]
