@@ -31,7 +31,9 @@ def new_figure(width: float, height: float, path: PathLike | None = None) -> "Fi
     if path is None:
         import matplotlib.pyplot as plt
 
-        return plt.figure(figsize=(width, height), layout="constrained")
+        from .notebook import Figure as ShownOnce
+
+        return plt.figure(figsize=(width, height), layout="constrained", FigureClass=ShownOnce)
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), layout="constrained")

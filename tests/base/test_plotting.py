@@ -53,3 +53,17 @@ def test_a_picture_is_checked_before_the_work(tmp_path):
         plotting.check_picture(tmp_path / "a.png", [tmp_path / "a.png"])
     with pytest.raises(ValueError, match="unknown suffix"):
         plotting.check_picture(tmp_path / "a.docx")
+
+
+@pytest.mark.parametrize(
+    "backend", ["inline", "module://matplotlib_inline.backend_inline", "qtagg"]
+)
+def test_a_figure_that_a_notebook_has_shown_leaves_pyplot(monkeypatch, backend):
+    import matplotlib.pyplot as plt
+
+    figure = plotting.new_figure(2, 2)
+    assert plt.fignum_exists(figure.number)
+    monkeypatch.setattr("matplotlib.get_backend", lambda: backend)
+    assert figure._repr_mimebundle_(include=None, exclude=None) is None
+    assert plt.fignum_exists(figure.number) == (backend == "qtagg")
+    plt.close(figure)
