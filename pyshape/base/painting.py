@@ -1,6 +1,5 @@
 """Drawings with thick strokes, which show their two edges and not their centre line."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -15,6 +14,7 @@ THICK_SHARE = 0.2  # of the length of all paths; with less, the outlines alone a
 MOST_SUBPATHS = 500  # an icon has a few dozen, and their nesting takes quadratic time
 MOST_LENGTH = 100  # times the drawing's size: thick strokes would cover all of it
 SIDE = 384  # pixels across a painting: a thick stroke is 10 or more
+DOT = 0.01  # pixels: Agg draws no caps on a line without length
 
 Colour: TypeAlias = tuple[float, float, float, float]
 
@@ -25,7 +25,7 @@ class Pen:
     width: float
     cap: str  # these two by Matplotlib's names
     join: str
-    dashes: tuple[float, ...]
+    dashes: list[float]
     dash_offset: float
 
 
@@ -91,8 +91,8 @@ def paint(shapes: Sequence[Shape]) -> Painting:
 def _path(points: Array, closed: bool, pixel: float) -> Any:
     from matplotlib.path import Path
 
-    if not np.ptp(points, axis=0).any():  # Agg draws no caps on a line without length
-        return Path(points[0] + np.array([[0, 0], [pixel / 100, 0]]))
+    if not np.ptp(points, axis=0).any():
+        return Path(points[0] + np.array([[0, 0], [pixel * DOT, 0]]))
     return Path(np.r_[points, points[:1]], closed=True) if closed else Path(points)
 
 
@@ -123,6 +123,7 @@ def _context(canvas: Any, pen: Pen | None, zoom: float) -> Any:
         context.set_foreground(pen.colour)
         context.set_capstyle(pen.cap)
         context.set_joinstyle(pen.join)
-        if max(pen.width / 8, 1 / zoom) <= sum(pen.dashes) < math.inf:  # finer ones are a mere tint
-            context.set_dashes(pen.dash_offset * zoom, [dash * zoom for dash in pen.dashes])
+        if max(pen.width / 8, 1 / zoom) <= sum(pen.dashes):  # finer ones are a mere tint
+            dashes = [max(dash * zoom, DOT) for dash in pen.dashes]
+            context.set_dashes(pen.dash_offset * zoom, dashes)
     return context

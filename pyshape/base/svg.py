@@ -142,8 +142,7 @@ def _visible_shapes(document: Any) -> Iterator[Any]:
         if not isinstance(shape, svg.Shape):
             continue
         hidden = shape.values.get("visibility") in ("hidden", "collapse")
-        clear = re.fullmatch(r"0+\.?0*%?", shape.values.get("opacity", ""))
-        if not hidden and not clear and (_colour(shape, "fill") or _colour(shape, "stroke")):
+        if not hidden and _opacity(shape) and (_colour(shape, "fill") or _colour(shape, "stroke")):
             yield shape
 
 
@@ -153,9 +152,13 @@ def _colour(shape: Any, paint: str) -> Colour | None:
     colour = getattr(shape, paint)
     if colour is None or colour.value is None or not colour.alpha:
         return None
-    opacity = svg.Length(shape.values.get("opacity", "").strip() or 1).value(relative_length=1)
-    alpha = colour.alpha * min(max(opacity, 0), 1) if isinstance(opacity, float) else colour.alpha
+    alpha = colour.alpha * _opacity(shape)
     return colour.red / 255, colour.green / 255, colour.blue / 255, alpha / 255
+
+
+def _opacity(shape: Any) -> float:
+    given = re.fullmatch(rf"\s*({NUMBER.pattern})(%?)\s*", shape.values.get("opacity", ""))
+    return min(float(given[1]) / (100 if given[2] else 1), 1) if given else 1
 
 
 def _pen(shape: Any) -> Pen | None:
@@ -163,12 +166,22 @@ def _pen(shape: Any) -> Pen | None:
     width = shape.implicit_stroke_width if isinstance(shape.stroke_width, float) else 0  # as 1em
     if colour is None or not 0 < width < math.inf:
         return None
-    zoom = width / shape.stroke_width
-    dashes = [float(dash) * zoom for dash in NUMBER.findall(style.get("stroke-dasharray", ""))]
-    offset = (svg.Length(style.get("stroke-dashoffset", "0")).amount or 0) * zoom
     cap, join = CAPS.get(style.get("stroke-linecap"), "butt"), style.get("stroke-linejoin")
     join = join if join in ("round", "bevel") else "miter"
-    return Pen(colour, width, cap, join, tuple(dashes * (1 + len(dashes) % 2)), offset)
+    return Pen(colour, width, cap, join, *_dashes(style, width / shape.stroke_width))
+
+
+def _dashes(style: dict[str, str], zoom: float) -> tuple[list[float], float]:
+    """The lengths of dashes and gaps in turn, and how far into them the stroke starts."""
+    texts = style.get("stroke-dasharray", "").replace(",", " ").split()
+    offset, *dashes = (
+        (svg.Length(text).amount or 0) * zoom
+        for text in (style.get("stroke-dashoffset", "0"), *texts * (1 + len(texts) % 2))
+    )
+    is_valid = 0 < sum(dashes) < math.inf and min(dashes) >= 0 and math.isfinite(offset)
+    if not is_valid or "pathLength" in style:  # with which icons are animated until they are solid
+        return [], 0
+    return dashes, offset % sum(dashes)
 
 
 def _flattened(shapes: list[Any], document: Any) -> list[Shape]:

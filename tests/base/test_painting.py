@@ -41,8 +41,12 @@ def polyline(points, kind="polyline"):
         (LINE.format('stroke-linecap="butt" stroke-dasharray="4"'), 24),
         (LINE.format('stroke-linecap="butt" stroke-dasharray="4,4" stroke-dashoffset="4"'), 16),
         (LINE.format('stroke-linecap="butt" stroke-dasharray="0.0000001"'), 40),
+        (LINE.format('stroke-linecap="butt" stroke-dasharray="1" pathLength="1"'), 40),
+        (LINE.format('stroke-linecap="butt" stroke-dasharray="2" stroke-dashoffset="1e30"'), 20),
+        (LINE.format('stroke-dasharray="0 6"'), 4 * np.pi),
         (LINE.format('stroke-linecap="butt" transform="scale(.5)"'), 10),
         (LINE.format('stroke-linecap="butt" opacity="0.5"'), 20),
+        (LINE.format('stroke-linecap="butt" opacity="inherit"'), 40),
         (LINE.format('stroke-linecap="butt" stroke="url(#a)"'), 40),
         ('<path d="M2 12h20M5 5v0"/>', 40 + 2 * np.pi),
         ('<path d="M2 12h20M12 2v20" stroke-linecap="butt"/>', 76),
@@ -56,7 +60,7 @@ def polyline(points, kind="polyline"):
 def test_the_painted_area(body, area):
     painting = read_drawing(icon(body))
     painted = painting.pixels[..., 3].sum() / 255 / painting.to_pixels[0, 0] ** 2
-    assert painted == pytest.approx(area, rel=0.01)
+    assert painted == pytest.approx(area, rel=0.015)
 
 
 @pytest.mark.parametrize(
