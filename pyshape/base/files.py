@@ -72,7 +72,7 @@ def find_images(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     """
     found: dict[str, Path] = {}
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        images = files_under(path, is_image_name) if path.is_dir() else [path]
+        images = files_under(path, is_image_name) if os.path.isdir(path) else [path]
         if not images:
             raise ValueError(f"{path} is a folder without images")
         for image in images:
@@ -114,13 +114,15 @@ def check_output(path: PathLike | None, inputs: Iterable[object] = ()) -> None:
     if path is None:
         return
     target = Path(os.path.realpath(path))
-    if target.is_dir() or os.fspath(path).endswith(os.sep):
+    if os.path.isdir(target) or os.fspath(path).endswith(os.sep):
         raise IsADirectoryError(f"{path} is a folder; expected the name of a file to write")
-    if _is_stream(path):
+    if is_stream(path):
         return
     if not target.parent.is_dir():
         raise FileNotFoundError(f"{path} cannot be written: its folder does not exist")
-    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(path, os.W_OK)):
+    if not os.access(target.parent, os.W_OK | os.X_OK):
+        raise PermissionError(f"{path} cannot be written: its folder is read-only")
+    if target.exists() and not os.access(path, os.W_OK):
         raise PermissionError(f"{path} cannot be written: permission denied")
     for source in inputs if target.exists() else ():
         is_file = isinstance(source, str | os.PathLike) and os.path.exists(source)
@@ -128,15 +130,15 @@ def check_output(path: PathLike | None, inputs: Iterable[object] = ()) -> None:
             raise ValueError(f"{path} is one of the inputs; choose another name for the output")
 
 
-def _is_stream(path: PathLike) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path)
+def is_stream(path: PathLike) -> bool:
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
 @contextmanager
 def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
     """Yield a binary file that takes the place of `path` only once it is complete and on disk."""
     check_output(path, inputs)
-    if _is_stream(path):  # a pipe or a device is written to, never replaced
+    if is_stream(path):  # a pipe or a device is written to, never replaced
         with open(path, "wb") as stream:
             yield stream
         return

@@ -1,12 +1,12 @@
 """The options that say which annotations to read, for the commands that take a data set."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ..detection.annotations import FORMS
+from .output import INPUT
 
 Command = Callable[..., Any]
 
@@ -18,7 +18,7 @@ def data_set_options(default_split: str) -> Callable[[Command], Command]:
     )
     images = click.option(
         "--images",
-        type=click.Path(path_type=Path),
+        type=INPUT,
         help="The photos' folder, if it is in none of the usual places.",
     )
     form = click.option(

@@ -14,7 +14,7 @@ from ..matching.regions import Region
 from ..matching.result import MatchResult
 from .demo_detection import demo_detection
 from .match import print_result
-from .output import echo
+from .output import OUTPUT, echo
 
 ENGINE_BOX = 300, 235, 460, 385
 # Where the horse is painted, as affine maps, and in what ink: turned, at a slant, and pale.
@@ -28,7 +28,7 @@ HORSES = (
 @click.command()
 @click.option(
     "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT,
     default="pyshape-demo.png",
     show_default=True,
     help="Draw the results into this file.",

@@ -14,6 +14,8 @@ from ..detection.detections import Detections
 from ..detection.results import FORMS, detection_lines, form_of
 from .cluster import scheduler_option
 from .output import (
+    INPUT,
+    OUTPUT,
     POSITIVE,
     check_outputs,
     echo,
@@ -32,8 +34,8 @@ Result = tuple[Path, Detections]
 
 
 @click.command()
-@click.argument("model", type=click.Path(path_type=Path))
-@click.argument("images", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("model", type=INPUT)
+@click.argument("images", nargs=-1, required=True, type=INPUT)
 @click.option(
     "--fppi",
     type=POSITIVE,
@@ -45,13 +47,13 @@ Result = tuple[Path, Detections]
 @click.option(
     "-o",
     "--output",
-    type=click.Path(readable=False, path_type=Path),
+    type=OUTPUT,
     help="Write the detections to this .json, .jsonl or .csv file.",
 )
 @click.option("--format", "form", type=click.Choice(FORMS), help="[default: by the file's suffix]")
 @click.option(
     "--ids",
-    type=click.Path(path_type=Path),
+    type=INPUT,
     help="The COCO file whose image and category ids --format coco should use.",
 )
 @workers_option
@@ -92,7 +94,8 @@ def detect(
         _print(run)
     elif output:
         write_lines(output, detection_lines(run, form, annotations), inputs)
-        warn(f"Wrote the detections of {len(paths) - run.failures} images to {output}")
+        count = len(paths) - run.failures
+        warn(f"Wrote the detections of {count} image{'s' * (count > 1)} to {output}")
     else:
         for line in detection_lines(run, form, annotations):
             echo(line)

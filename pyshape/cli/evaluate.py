@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..base.files import open_input
+from ..base.files import is_stream, open_input
 from ..base.plotting import check_picture
 from ..detection import evaluation
 from ..detection.annotations import Annotations, read_annotations
@@ -15,6 +15,7 @@ from ..detection.evaluation import ClassEvaluation, Evaluation
 from ..detection.results import HasDetections, read_detections
 from .datasets import data_set_options
 from .output import (
+    INPUT,
     POSITIVE,
     echo,
     json_option,
@@ -29,8 +30,8 @@ MODEL_SIGNATURE = b"PK"  # a model file is a ZIP archive
 
 
 @click.command()
-@click.argument("source", metavar="MODEL_OR_DETECTIONS", type=click.Path(path_type=Path))
-@click.argument("data", type=click.Path(path_type=Path))
+@click.argument("source", metavar="MODEL_OR_DETECTIONS", type=INPUT)
+@click.argument("data", type=INPUT)
 @click.option(
     "--iou", type=POSITIVE, default=0.5, show_default=True, help="The least overlap of a match."
 )
@@ -64,9 +65,14 @@ def evaluate(
     """
     if iou > 1:
         raise click.BadParameter(f"{iou} is above 1", param_hint="'--iou'")
+    check_picture(plot, [source, data])  # a large data set takes a minute to read
+    is_model = _is_model(source)
     annotations = read_annotations(data, split or ("val", "test"), images=images, form=form)
     check_picture(plot, [source, *annotations.files])
-    result = evaluation.evaluate(annotations, _detections(source, annotations, workers), iou)
+    found = (
+        _detect(source, annotations, workers) if is_model else read_detections(source, annotations)
+    )
+    result = evaluation.evaluate(annotations, found, iou)
     if as_json:
         print_json(_record(result, fppi) | {"split": annotations.split})
     else:
@@ -77,9 +83,7 @@ def evaluate(
         result.plot(plot)
 
 
-def _detections(source: Path, annotations: Annotations, workers: int) -> Iterable[HasDetections]:
-    if not _is_model(source):
-        return read_detections(source, annotations)
+def _detect(source: Path, annotations: Annotations, workers: int) -> Iterable[HasDetections]:
     from ..detection.detector import FragmentDetector
 
     detector = FragmentDetector.load(source, workers=workers)
@@ -88,7 +92,7 @@ def _detections(source: Path, annotations: Annotations, workers: int) -> Iterabl
 
 
 def _is_model(source: Path) -> bool:
-    if not source.is_file():  # a pipe can be read only once
+    if is_stream(source):  # a pipe can be read only once
         return False
     with open_input(source) as file:
         return file.read(len(MODEL_SIGNATURE)) == MODEL_SIGNATURE

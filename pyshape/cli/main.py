@@ -1,6 +1,9 @@
 """The `pyshape` command: its subcommands, and how failures reach the user."""
 
+import difflib
 import importlib
+import os
+import sys
 from typing import Any
 
 import click
@@ -28,6 +31,16 @@ class Commands(click.Group):
             return None
         return getattr(importlib.import_module(f"pyshape.cli.{name}"), name)
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if not ctx.resilient_parsing:
+            if "" in args:  # as a path, it would stand for the current folder
+                ctx.fail("An argument is empty; is a shell variable unset?")
+            if args[0] not in COMMANDS and (
+                near := difflib.get_close_matches(args[0], COMMANDS, 1)
+            ):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
@@ -38,12 +51,23 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
         except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
-            from ..base.text import printable
+            raise click.ClickException(_message(error)) from error
 
-            raise click.ClickException(printable(error) or "out of memory") from error
+
+def _message(error: Exception) -> str:
+    from ..base.text import printable
+
+    if isinstance(error, OSError) and error.strerror:  # without "[Errno 13]"
+        return printable(
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        )
+    return printable(error) or "out of memory"
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="pyshape-match", prog_name="pyshape")
 def main() -> None:
     """Find a shape in images and know how sure that is; detect object classes from contours."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed, as by 2>&-
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115

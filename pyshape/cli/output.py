@@ -1,6 +1,7 @@
 """What all commands share: tables, JSON Lines, CSV, progress and common options."""
 
 import math
+import os
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -107,6 +108,25 @@ class PositiveNumber(click.ParamType):
         return number
 
 
+class OutputFile(click.ParamType):
+    """A file to write. `Path` would take a folder's "out/" for a file's name."""
+
+    name = "file"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        text = os.fspath(value)
+        if text.endswith(os.sep) or os.path.isdir(text):
+            self.fail(f"{printable(text)} is a folder; expected the name of a file", param, ctx)
+        if text == "-" or text.startswith("--"):  # the name was left out, or a stream is meant
+            self.fail(
+                f"found {printable(text)}; expected a file's name, or /dev/stdout", param, ctx
+            )
+        return Path(text)
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
+        return INPUT.shell_complete(ctx, param, incomplete)
+
+
 def _check_workers(ctx: click.Context, param: click.Parameter, value: int) -> int:
     if value < 1 and value != -1:
         raise click.BadParameter(f"{value} is not a positive integer, or -1 for all cores")
@@ -114,12 +134,12 @@ def _check_workers(ctx: click.Context, param: click.Parameter, value: int) -> in
 
 
 POSITIVE = PositiveNumber()
+INPUT = click.Path(readable=False, path_type=Path)  # its reader says what is wrong with it
+OUTPUT = OutputFile()
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, a record a line.")
 plot_option = click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="Draw the result into this PNG, JPEG, SVG or PDF file.",
+    "--plot", type=OUTPUT, help="Draw the result into this PNG, JPEG, SVG or PDF file."
 )
 workers_option = click.option(
     "--workers", default=-1, callback=_check_workers, help="Threads to use.  [default: all cores]"

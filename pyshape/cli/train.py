@@ -8,6 +8,8 @@ import click
 from ..detection.annotations import read_annotations
 from .datasets import data_set_options
 from .output import (
+    INPUT,
+    OUTPUT,
     check_outputs,
     echo,
     json_option,
@@ -20,13 +22,13 @@ from .output import (
 
 
 @click.command()
-@click.argument("data", type=click.Path(path_type=Path))
+@click.argument("data", type=INPUT)
 @click.option(
     "-o",
     "--output",
     metavar="MODEL",
     required=True,
-    type=click.Path(readable=False, path_type=Path),
+    type=OUTPUT,
     help="The file to write the detector to.",
 )
 @click.option("--mirror", is_flag=True, help="Also find objects that face the other way.")
@@ -57,6 +59,7 @@ def train(
     """
     from ..detection.detector import FragmentDetector
 
+    check_outputs(output, plot, ())  # a large data set takes a minute to read
     annotations = read_annotations(data, split, images=images, form=form)
     check_outputs(output, plot, annotations.files)
     ignored = [[region.box for region in regions] for regions in annotations.ignored]

@@ -47,6 +47,16 @@ def read_annotations(
         raise FileNotFoundError(f"{root} does not exist")
     if folder is not None and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is not a folder of photos")
+    try:
+        annotations = _read(root, form, folder, split or ("train",))
+    except MemoryError:
+        raise MemoryError(f"there is not enough memory to read {path}") from None
+    if not annotations:
+        raise ValueError(f"{path} lists no images")
+    return annotations
+
+
+def _read(root: Path, form: str | None, images: Path | None, split: Split) -> Annotations:
     if root.is_dir():
         form, files, root = _recognise(root, form)
     elif (form := form or SUFFIXES.get(root.suffix.lower())) is None:
@@ -56,10 +66,7 @@ def read_annotations(
         )
     else:
         files = [root]
-    annotations = READERS[form].read(files, root, folder, split or ("train",))
-    if not annotations:
-        raise ValueError(f"{path} lists no images")
-    return annotations
+    return READERS[form].read(files, root, images, split)
 
 
 def _recognise(root: Path, form: str | None) -> tuple[str, list[Path], Path]:
