@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._native.pixels import resample
 from .arguments import Array, real_array
 from .blocks import blocks, copied, extremes, strips
 from .limits import MAX_PIXELS
@@ -178,7 +179,9 @@ def unit_pixels(pixels: Array, shape: tuple[int, int] | None = None) -> Array:
     if half_range := high / 2 - low / 2:  # halves cannot overflow
         for block in blocks(pixels.shape):
             stretched = (np.multiply(pixels[block], 0.5, dtype=exact) - low / 2) / half_range
-            stretched.clip(0, 1, out=result[block])
+            np.minimum(
+                np.maximum(stretched, 0, out=stretched), 1, out=result[block]
+            )  # clip is slow
     return result
 
 
@@ -195,31 +198,26 @@ def shrink(pixels: Array, shape: tuple[int, int]) -> Array:
 
 
 def _resample(pixels: Array, shape: tuple[int, int], dtype: type) -> Array:
-    # Pillow would round integer pixels to 8 bits, and is slower on floats than sparse products.
+    # Pillow would round integer pixels to 8 bits, and is slow on floats.
     planes = pixels.reshape(*pixels.shape[:2], -1)
     result: Array = np.empty((*shape, planes.shape[2]), dtype)
     share = pixels.size / math.prod(shape) / RESAMPLED_BLOCKS
     for columns in strips(shape[1], math.ceil(share)):
         across, used_columns = _triangles(pixels.shape[1], shape[1], columns)
-        for rows in strips(shape[0], int(share * across.shape[0])):
+        for rows in strips(shape[0], int(share * len(across[0]))):
             down, used_rows = _triangles(len(pixels), shape[0], rows)
-            part = planes[used_rows, used_columns].astype(np.float64, order="C")
-            flattened = (down @ part.reshape(len(part), -1)).reshape(-1, *part.shape[1:])
-            shrunk = across @ flattened.transpose(1, 2, 0).reshape(part.shape[1], -1)
-            shrunk = shrunk.reshape(len(shrunk), part.shape[2], -1)
-            result[rows, columns] = shrunk.transpose(2, 0, 1)
+            part = planes[used_rows, used_columns]
+            part = np.require(part, np.uint8 if part.dtype == np.uint8 else np.float64, ["C", "A"])
+            result[rows, columns] = resample(part, down, across)
     return result.reshape(*shape, *pixels.shape[2:])
 
 
-def _triangles(before: int, after: int, run: slice) -> tuple[Any, slice]:
-    """The sparse matrix that gives a run of a resampled axis, and the part that it reads."""
-    from scipy.sparse import csr_array
-
+def _triangles(before: int, after: int, run: slice) -> tuple[tuple[Array, Array], slice]:
+    """The places and weights that give a run of a resampled axis, and the part that they read."""
     radius = max(before / after, 1.0)
     centres = (np.arange(run.start, run.stop)[:, None] + 0.5) * before / after - 0.5
     taps = np.ceil(centres - radius).astype(int) + np.arange(int(2 * radius) + 1)
     weights = (radius - abs(taps - centres)).clip(0) * ((taps >= 0) & (taps < before))
     weights /= weights.sum(axis=1, keepdims=True)
-    used = weights > 0
-    taps, ends = taps[used], np.append(0, used.sum(axis=1).cumsum())
-    return csr_array((weights[used], taps - taps[0], ends)), slice(taps[0], taps[-1] + 1)
+    taps = taps.clip(0, before - 1)
+    return (taps - taps[0, 0], weights), slice(taps[0, 0], taps[-1, -1] + 1)

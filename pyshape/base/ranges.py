@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from .._native.ranges import RUN, range_of_runs
+from .._native.pixels import RUN, range_of_runs
 from .arguments import Array
 from .blocks import blocks, copied, extremes, parts
 

@@ -106,7 +106,7 @@ def test_unit_pixels_are_alike_for_every_dtype(dtype, low, high):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (7, 200), (150, 101), (300, 401), (333, 450)])
-def test_shrink_agrees_with_pillow(rng, shape):
+def test_shrink_agrees_with_pillow(simd_target, rng, shape):
     pixels = rng.integers(0, 256, (300, 401, 3), np.uint8)
     planes = [Image.fromarray(pixels[..., c].astype(np.float32)) for c in range(3)]
     expected = np.dstack([p.resize(shape[::-1], Image.Resampling.BILINEAR) for p in planes])
@@ -120,7 +120,6 @@ def test_shrink_keeps_flat_regions_flat():
 
 def test_shrink_makes_no_copy_of_a_photo():
     photo = np.zeros((2000, 3000, 3), np.uint8)
-    shrink(photo[:9], (3, 3))  # imports
     tracemalloc.start()
     shrink(photo, (400, 600))
     peak = tracemalloc.get_traced_memory()[1]
