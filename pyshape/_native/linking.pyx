@@ -4,23 +4,20 @@
 from libc.stdint cimport int64_t, uint8_t
 
 from pyshape._native.core cimport (
-    CurveList, PS_OK, check, interrupted, ps_cancelled, ps_curve_list, ps_status
+    CurveList, check, interrupted, ps_cancelled, ps_curve_list, ps_status
 )
 
 
 cdef extern from "detection/chains/linking.h" nogil:
-    ps_status ps_trace_edges(const uint8_t *, int64_t, int64_t, ps_curve_list *, ps_cancelled)
-    ps_status ps_join_pieces(const ps_curve_list *, int64_t, int64_t, ps_curve_list *, ps_cancelled)
+    ps_status ps_link_edges(const uint8_t *, int64_t, int64_t, ps_curve_list *, ps_cancelled)
 
 
 def link(const uint8_t[:, ::1] strengths):
     """The points, offsets and closed flags of the chains through the non-zero pixels."""
-    cdef CurveList pieces = CurveList(), chains = CurveList()
+    cdef CurveList chains = CurveList()
     cdef int64_t height = strengths.shape[0], width = strengths.shape[1]
     cdef ps_status status
     with nogil:
-        status = ps_trace_edges(&strengths[0, 0], height, width, &pieces.c, interrupted)
-        if status == PS_OK:
-            status = ps_join_pieces(&pieces.c, height, width, &chains.c, interrupted)
+        status = ps_link_edges(&strengths[0, 0], height, width, &chains.c, interrupted)
     check(status)
     return chains.arrays()

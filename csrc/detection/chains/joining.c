@@ -28,7 +28,7 @@ typedef struct {
 } end_pair;
 
 typedef struct {
-    const ps_curve_list *pieces;
+    const ps_edge_pieces *pieces;
     piece_end *ends;
     int32_t end_count, columns, *cells;
     PS_LIST(end_pair) links[COST_STEPS];
@@ -36,10 +36,12 @@ typedef struct {
     ps_pacer pacer;
 } joiner;
 
-static int64_t piece_start(const ps_curve_list *pieces, int32_t piece)
+static int64_t piece_start(const ps_edge_pieces *pieces, int32_t piece)
 {
     return piece ? pieces->ends.items[piece - 1] : 0;
 }
+
+static ps_point point_of(ps_pixel pixel) { return (ps_point){pixel.x, pixel.y}; }
 
 static ps_point direction(ps_point from, ps_point to)
 {
@@ -49,13 +51,14 @@ static ps_point direction(ps_point from, ps_point to)
 }
 
 /* Pieces have three points or more and share none, so no direction is undefined. */
-static piece_end describe_end(const ps_curve_list *pieces, int32_t end)
+static piece_end describe_end(const ps_edge_pieces *pieces, int32_t end)
 {
     int64_t first = piece_start(pieces, end / 2), steps = pieces->ends.items[end / 2] - 1 - first;
-    const ps_point *tip = pieces->points.items + first + (end % 2 ? steps : 0);
+    const ps_pixel *tip = pieces->pixels.items + first + (end % 2 ? steps : 0);
     int64_t inward = end % 2 ? -1 : 1, span = steps < TANGENT_SPAN ? steps : TANGENT_SPAN;
     int64_t back = (steps - 1) / 2 < TIP_POINTS ? (steps - 1) / 2 : TIP_POINTS;
-    return (piece_end){*tip, tip[inward * back], direction(tip[inward * span], *tip), NONE, NONE};
+    ps_point heading = direction(point_of(tip[inward * span]), point_of(*tip));
+    return (piece_end){point_of(*tip), point_of(tip[inward * back]), heading, NONE, NONE};
 }
 
 static ps_status propose_link(joiner *job, int32_t from, int32_t to)
@@ -111,11 +114,10 @@ static ps_status emit_chain(joiner *job, int32_t end, bool closed, ps_curve_list
     for (; end != NONE && !job->used[end / 2]; end = job->ends[end ^ 1].partner) {
         job->used[end / 2] = true;
         int64_t first = piece_start(job->pieces, end / 2), stop = job->pieces->ends.items[end / 2];
-        PS_TRY(PS_RESERVE(chains->points, stop - first));
         for (int64_t i = 0; i < stop - first; i++) {
             PS_TRY(ps_advance(&job->pacer, 1));
             chains->points.items[chains->points.count++] =
-                job->pieces->points.items[end % 2 ? stop - 1 - i : first + i];
+                point_of(job->pieces->pixels.items[end % 2 ? stop - 1 - i : first + i]);
         }
     }
     return ps_end_curve(chains, closed);
@@ -123,6 +125,7 @@ static ps_status emit_chain(joiner *job, int32_t end, bool closed, ps_curve_list
 
 static ps_status emit_chains(joiner *job, ps_curve_list *chains)
 {
+    PS_TRY(PS_RESERVE(chains->points, job->pieces->pixels.count));
     /* Open chains go first, from a free end; what remains is loops. */
     for (int closed = 0; closed < 2; closed++)
         for (int32_t end = 0; end < job->end_count; end++) {
@@ -134,8 +137,8 @@ static ps_status emit_chains(joiner *job, ps_curve_list *chains)
     return PS_OK;
 }
 
-ps_status ps_join_pieces(const ps_curve_list *pieces, int64_t height, int64_t width,
-                         ps_curve_list *chains, ps_cancelled cancelled)
+static ps_status join_pieces(const ps_edge_pieces *pieces, int64_t height, int64_t width,
+                             ps_curve_list *chains, ps_cancelled cancelled)
 {
     size_t count = pieces->ends.count;
     if (!count) return PS_OK;
@@ -154,5 +157,17 @@ ps_status ps_join_pieces(const ps_curve_list *pieces, int64_t height, int64_t wi
     free(job.ends);
     free(job.used);
     free(job.cells);
+    return status;
+}
+
+ps_status ps_link_edges(const uint8_t *strengths, int64_t height, int64_t width,
+                        ps_curve_list *chains, ps_cancelled cancelled)
+{
+    ps_edge_pieces pieces = {0};
+    ps_status status = ps_trace_edges(strengths, height, width, &pieces, cancelled);
+    if (status == PS_OK) status = join_pieces(&pieces, height, width, chains, cancelled);
+    free(pieces.pixels.items);
+    free(pieces.ends.items);
+    free(pieces.closed.items);
     return status;
 }

@@ -57,24 +57,27 @@ static ps_status clear_junctions(ps_edge_grid *grid, const pixel_list *edges,
 }
 
 /* Moves the run that starts at `at` from the grid to `pieces`. */
-static ps_status follow(ps_edge_grid *grid, int32_t at, bool closed, ps_curve_list *pieces,
+static ps_status follow(ps_edge_grid *grid, int32_t at, bool closed, ps_edge_pieces *pieces,
                         ps_cancelled cancelled)
 {
-    size_t start = pieces->points.count;
+    size_t start = pieces->pixels.count;
     for (;;) {
-        PS_TRY(PS_APPEND(pieces->points, (ps_point){at % grid->stride - 1, at / grid->stride - 1}));
-        if (pieces->points.count % PS_PIXELS_PER_POLL == 0 && cancelled()) return PS_CANCELLED;
+        PS_TRY(PS_APPEND(pieces->pixels, (ps_pixel){at % grid->stride - 1, at / grid->stride - 1}));
+        if (pieces->pixels.count % PS_PIXELS_PER_POLL == 0 && cancelled()) return PS_CANCELLED;
         grid->pixels[at] = 0;
         unsigned neighbours = ps_edge_neighbours(grid, at);
         if (!neighbours) break;
         at += grid->around[__builtin_ctz(neighbours)];
     }
-    if (pieces->points.count - start >= SHORTEST_PIECE) return ps_end_curve(pieces, closed);
-    pieces->points.count = start;
-    return PS_OK;
+    if (pieces->pixels.count - start < SHORTEST_PIECE) {
+        pieces->pixels.count = start;
+        return PS_OK;
+    }
+    PS_TRY(PS_APPEND(pieces->ends, (int64_t)pieces->pixels.count));
+    return PS_APPEND(pieces->closed, closed);
 }
 
-static ps_status trace(ps_edge_grid *grid, const pixel_list *edges, ps_curve_list *pieces,
+static ps_status trace(ps_edge_grid *grid, const pixel_list *edges, ps_edge_pieces *pieces,
                        ps_cancelled cancelled)
 {
     PS_TRY(ps_thin_edges(grid, edges->items, edges->count, cancelled));
@@ -91,7 +94,7 @@ static ps_status trace(ps_edge_grid *grid, const pixel_list *edges, ps_curve_lis
 }
 
 ps_status ps_trace_edges(const uint8_t *strengths, int64_t height, int64_t width,
-                         ps_curve_list *pieces, ps_cancelled cancelled)
+                         ps_edge_pieces *pieces, ps_cancelled cancelled)
 {
     if (height + 2 > INT32_MAX / (width + 2)) return PS_TOO_LARGE;
     int32_t row = (int32_t)width + 2, size = row * ((int32_t)height + 2);

@@ -35,12 +35,17 @@ typedef struct {
     uint8_t *covered; /* at each site, the headings of the kept lines that pass nearby */
 } selection;
 
-static double rounded_length(const ps_point_list *line, bool closed)
+static ps_status measure_line(const ps_level_grid *grid, const ps_point_list *line, bool closed,
+                              double *rounded_length)
 {
     const ps_point *points = line->items;
     double length = closed ? ps_norm(ps_minus(points[0], points[line->count - 1])) : 0;
-    for (size_t i = 1; i < line->count; i++) length += ps_norm(ps_minus(points[i], points[i - 1]));
-    return rint(length / LENGTH_STEP) * LENGTH_STEP;
+    for (size_t i = 1; i < line->count; i++) {
+        PS_TRY(ps_poll_at(grid, i));
+        length += ps_norm(ps_minus(points[i], points[i - 1]));
+    }
+    *rounded_length = rint(length / LENGTH_STEP) * LENGTH_STEP;
+    return PS_OK;
 }
 
 /* The same for a line and for its reverse in the negative image. */
@@ -67,7 +72,9 @@ static ps_status weigh_line(void *context, const ps_level_grid *grid, const ps_p
     }
     s->points.count = 0;
     PS_TRY(ps_append_path(grid, path, &s->points));
-    double log_chance = rounded_length(&s->points, path->closed) / 2 * log_share;
+    double length;
+    PS_TRY(measure_line(grid, &s->points, path->closed, &length));
+    double log_chance = length / 2 * log_share;
     if (log_chance >= s->budget) return PS_OK;
     candidate line = {log_chance, first_site(path), (int32_t)s->candidates.count, 0, PS_NO_LINE};
     PS_TRY(ps_add_to_tree(&s->tree, grid, path));

@@ -1,7 +1,7 @@
 """The level lines of an image's bilinear interpolant, and their inclusion tree."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal, overload
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..._native.level_lines import CLOSED_LINE, LevelGrid
 from ...base.arguments import Array
+from ...base.blocks import strips
 from ...base.curves import Curves
 from ...base.images import ImageLike
 from ...base.parallel import parallel_map, worker_count
@@ -134,13 +135,14 @@ def _trace(grid: LevelGrid, workers: int) -> tuple[Curves, Array]:
     points, marks = np.empty((starts[-1], 2)), np.zeros(starts[-1], np.uint8)
     next_point = starts.copy()
 
-    def store(task: tuple[int, int]) -> Array:
+    def store(task: tuple[int, int]) -> list[Array]:
         grid.store_lines(*task, points, marks, next_point)
         start, stop = starts[list(task)]
-        return start + np.flatnonzero(marks[start:stop] > 0)
+        own = marks[start:stop]
+        return [start + run.start + np.flatnonzero(own[run] > 0) for run in strips(len(own), 1)]
 
     tasks = _share_levels(starts, workers)
-    firsts = parallel_map(store, tasks, workers)
+    firsts = chain.from_iterable(parallel_map(store, tasks, workers))
     offsets = np.concatenate([*firsts, [len(points)]])
     curves = Curves.trusted(points, offsets, marks[offsets[:-1]] == CLOSED_LINE)
     return curves, np.diff(offsets.searchsorted(starts))
