@@ -2,11 +2,13 @@ import multiprocessing
 import os
 import signal
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from distributed import Client, LocalCluster
+from PIL import Image
 
 import pyshape as ps
 from pyshape.cli.main import main
@@ -55,12 +57,37 @@ def test_the_command_line_takes_a_scheduler(paths, tmp_path, client):
     assert paths[3].name in here
 
 
-def test_detection_runs_on_a_cluster(client):
-    images, boxes, labels = ps.synthetic_scenes(5, classes=["mug"], seed=0)
-    detector = ps.FragmentDetector(rescore=False).fit(images, boxes, labels)
-    here, there = (detector.predict(images[:1], fppi=None, executor=e)[0] for e in (None, client))
+@pytest.fixture(scope="module")
+def scenes():
+    return ps.synthetic_scenes(5, classes=["mug"], seed=0)
+
+
+@pytest.fixture(scope="module")
+def detector(scenes):
+    return ps.FragmentDetector(rescore=False).fit(*scenes)
+
+
+def test_detection_runs_on_a_cluster(scenes, detector, client):
+    here, there = (
+        detector.predict(scenes.images[:1], fppi=None, executor=e)[0] for e in (None, client)
+    )
     assert len(here.boxes)
     np.testing.assert_equal(here.boxes, there.boxes)
+
+
+def test_the_detect_command_takes_a_scheduler(scenes, detector, client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # the workers stay in another folder
+    detector.save("model")
+    Image.fromarray(scenes.images[0]).save("a.png")
+    Path("b.png").write_text("no image")
+    command = ["detect", "model", "a.png", "b.png", "--json"]
+    here = CliRunner().invoke(main, command)
+    monkeypatch.setattr("pyshape.detection.finding.detect", None)  # only the workers can detect now
+    there = CliRunner().invoke(main, [*command, "--scheduler", client.scheduler.address])
+    assert there.stdout == here.stdout
+    assert '"label": "mug"' in there.stdout
+    assert there.exit_code == 1
+    assert "b.png is not an image" in there.stderr
 
 
 def test_a_killed_worker_changes_nothing(tmp_path, client):
