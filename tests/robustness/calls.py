@@ -1,7 +1,4 @@
-"""A small call of each public function that reaches C. Prepared objects are shared by all calls.
-
-`fit` is left out: it takes a second, and runs the kernels of `predict` and `NeighbourIndex`.
-"""
+"""A small call of each public function that reaches C. Prepared objects are shared by all calls."""
 
 import tempfile
 
@@ -11,6 +8,9 @@ import pyshape as ps
 
 from ..fuzz import inputs
 from ..fuzz.readers import small_detector, training_scenes
+
+# Too slow to repeat dozens of times; it runs the kernels of `predict` and `NeighbourIndex`.
+SLOW = "fit"
 
 
 def poses(result):
@@ -29,12 +29,19 @@ def prepare_calls(folder):
     rows, points = rng.random((700, 20), np.float32), rng.normal(size=(2, 1500, 2))
     database, code_index = ps.NeighbourIndex(rows, np.arange(700) % 3), ps.CodeIndex(codes)
     detector, images = small_detector(), training_scenes().images[:1]
+    mugs = ps.synthetic_scenes(2, classes=["mug"], objects=1, size=(80, 100))
     (index := ps.ShapeIndex(folder / "index")).add({"query": query, "scene": scene})
 
     def add(workers):
         with tempfile.TemporaryDirectory(dir=folder) as own:
             ps.ShapeIndex(own).add({"a": query, "b": query.T}, workers=workers)
             return ps.ShapeIndex(own).info()["codes"]
+
+    def fit(workers):
+        clutter = np.kron(np.random.default_rng(0).random((2, 83, 83)), np.ones((3, 3)))
+        extras = clutter, [[], []], [[], []]  # less background would take a second to generate
+        given = ([*own, *more] for own, more in zip(mugs, extras, strict=True))
+        return ps.FragmentDetector(workers=workers).fit(*given).predict(images, fppi=None)[0].scores
 
     return {
         "resample": lambda _: curves.resample(50).points,
@@ -59,4 +66,5 @@ def prepare_calls(folder):
         "edge_map": lambda workers: ps.edge_map(scene, workers=workers),
         "link_edges": lambda _: ps.link_edges(scene).points,
         "shared FragmentDetector": lambda _: detector.predict(images, fppi=None)[0].scores,
+        SLOW: fit,
     }

@@ -9,13 +9,14 @@ import pytest
 
 import pyshape as ps
 
-from .calls import prepare_calls
+from .calls import SLOW, prepare_calls
 
 TRIES = 25  # allocations failed in each call, spread over all that it makes
 
 
 def main(folder, tries=TRIES):
     calls, malloc = prepare_calls(Path(folder)), ctypes.CDLL(None)
+    del calls[SLOW]
     held, countdown = (ctypes.c_long.in_dll(malloc, name) for name in ("held", "countdown"))
     expected = {name: call(1) for name, call in calls.items()}  # loads all extensions
     for line in Path("/proc/self/maps").read_text().splitlines():

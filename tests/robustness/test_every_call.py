@@ -18,7 +18,7 @@ import pytest
 import pyshape as ps
 from pyshape.base.parallel import parallel_map
 
-from .calls import prepare_calls
+from .calls import SLOW, prepare_calls
 
 FOLDER = Path(__file__).parent
 
@@ -57,15 +57,18 @@ def test_ctrl_c_stops_the_threads_too(inner_workers):
     ring = np.column_stack([np.cos(turns), np.sin(turns)])
     outcome, main_thread = Future(), threading.get_ident()
 
-    def endless(_):
+    def endless():
         threading.Timer(0.1, signal.pthread_kill, (main_thread, signal.SIGINT)).start()
         try:  # all of a ring is equally near its centre, so this would take an hour
             outcome.set_result(ps.hausdorff(ring * 1e-12, ring, mean=True))
         except KeyboardInterrupt as error:
             outcome.set_exception(error)
 
+    def in_a_pool(function, workers):  # a lone task would run in the calling thread
+        list(parallel_map(lambda task: task(), [function, lambda: None], workers))
+
     with pytest.raises(KeyboardInterrupt):
-        list(parallel_map(lambda _: list(parallel_map(endless, [0], inner_workers)), [0], 2))
+        in_a_pool(lambda: in_a_pool(endless, inner_workers), 2)
     assert isinstance(outcome.exception(600), KeyboardInterrupt)
 
 
@@ -102,8 +105,8 @@ def test_calls_keep_no_python_objects_or_arrays(calls):
     gc.freeze()
     tracemalloc.start()
     try:
-        for name, call in calls.items():
-            held = [held_after(call) for _ in range(4)]
+        for name in sorted(calls.keys() - {SLOW}):
+            held = [held_after(calls[name]) for _ in range(4)]
             assert np.diff(held).min() <= 0, name  # caches fill up, but a leak never stops
     finally:
         tracemalloc.stop()
