@@ -10,6 +10,19 @@ from ..base.arguments import Array
 
 AROUND = [(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)]  # (dy, dx)
 
+# The C sources give the reasons for these values.
+LEVELS, ROUNDING, SHADE_LIFT = 1020, 0.499, 1.3
+OPPONENTS = np.array([[0.299, 0.587, 0.114], [3, -3, 0], [1.5, 1.5, -3]])  # from RGB
+FINE_TAPS, COARSE_TAPS, COARSE_WEIGHT = [1, 4, 6, 4, 1], [1, 4, 8, 12, 14, 12, 8, 4, 1], 6
+SHADOW, FAINT_GRAIN, FAINT_ROUGHNESS, TINY = 0.15, 0.03, 0.01, 1e-12
+MARGIN, SCALES = 8, 4
+TEXTURE = 8  # the first channel that is not appearance
+COSINES, SINES = slice(12, None, 2), slice(13, None, 2)  # the channels of doubled angles
+LEAST_SLOPE, DIAGONAL_COS2, LEAD = 0.025, 0.5, 1.01
+ACROSS, ALONG = 1.8, 1.1  # the spacing of a disc's samples, in cells
+SHARING_ROUNDS, AGREEMENT_POWER = 24, 8
+FAINTEST, FAINTEST_BRIDGED, WIDEST_GAP = 0.02, 0.2, 4
+
 
 def _blur(planes: Array, taps: list[int]) -> Array:
     for axis in (1, 2):
@@ -31,50 +44,74 @@ def _halve(cells: Array) -> Array:
 def edge_channels(pixels: Array) -> tuple[Array, list[Array]]:
     """The gradient (slope, cos 2t, sin 2t) and four scales of cells, of (h, w, 1 or 3) pixels."""
     height, width = pixels.shape[:2]
-    rounded = np.floor(np.broadcast_to(pixels, (height, width, 3)) * 1020.0 + 0.499) / 1020
-    toned = 2.3 * rounded.astype(float) / (1 + 1.3 * rounded)
-    padded = np.pad(toned, [(8, 8 + height % 2), (8, 8 + width % 2), (0, 0)], "edge")
-    opponents = np.array([[0.299, 0.587, 0.114], [3, -3, 0], [1.5, 1.5, -3]])
-    sharp = np.einsum("oc,yxc->oyx", opponents, padded)
-    fine = _blur(sharp, [1, 4, 6, 4, 1])
-    coarse = _blur(fine, [1, 4, 8, 12, 14, 12, 8, 4, 1])
-    steps = np.stack([_differences(fine), 6**0.5 * _differences(coarse)])
+    sharp = _opponent_planes(pixels)
+    fine = _blur(sharp, FINE_TAPS)
+    coarse = _blur(fine, COARSE_TAPS)
+    steps = np.stack([_differences(fine), COARSE_WEIGHT**0.5 * _differences(coarse)])
     tensor = (steps**2).sum(axis=(0, 1))
     slope = np.sqrt(((abs(steps) ** 2).sum(axis=(0, 1)) + abs(tensor)) / 2)
-    facing = tensor / (abs(tensor) + 1e-12)
+    facing = tensor / (abs(tensor) + TINY)
+    channels = np.dstack([*_appearance(sharp, fine), *_texture(sharp, fine, steps, slope, facing)])
+    gradient = np.stack([slope, facing.real, facing.imag])[:, MARGIN:, MARGIN:]
+    return gradient[:, :height, :width], _pyramid(channels[MARGIN:-MARGIN, MARGIN:-MARGIN])
+
+
+def _opponent_planes(pixels: Array) -> Array:
+    """Brightness, red-green and yellow-blue, with lifted shades, even sides and a margin."""
+    height, width = pixels.shape[:2]
+    levels = np.floor(np.broadcast_to(pixels, (height, width, 3)) * LEVELS + ROUNDING)
+    rounded = levels.astype(float) / LEVELS
+    toned = (1 + SHADE_LIFT) * rounded / (1 + SHADE_LIFT * rounded)
+    margins = [(MARGIN, MARGIN + height % 2), (MARGIN, MARGIN + width % 2), (0, 0)]
+    return np.einsum("oc,yxc->oyx", OPPONENTS, np.pad(toned, margins, "edge"))
+
+
+def _appearance(sharp: Array, fine: Array) -> list[Array]:
+    hues = fine[1:] / (fine[0] + SHADOW)
+    dark_middle_light = ((1 - 4 * abs(sharp[0] - tone)).clip(0) for tone in (0.25, 0.5, 0.75))
+    return [*sharp, *hues, *dark_middle_light]
+
+
+def _texture(sharp: Array, fine: Array, steps: Array, slope: Array, facing: Array) -> list[Array]:
     grain, roughness = _differences(sharp[0]), abs(sharp[0] - fine[0])
-    grain_facing = grain**2 / (abs(grain) ** 2 + 0.03**2)
-    channels = [
-        *sharp,
-        *(fine[1:] / (fine[0] + 0.15)),
-        *((1 - 4 * abs(sharp[0] - centre)).clip(0) for centre in (0.25, 0.5, 0.75)),
-        abs(grain),
-        roughness / (roughness + 0.01),
-        np.sqrt((abs(steps[:, 1:]) ** 2).sum(axis=(0, 1))),
-        slope,
-        *(part(pair) for pair in (slope * facing, grain_facing) for part in (np.real, np.imag)),
-    ]
-    inside = np.stack(channels, axis=-1)[8:-8, 8:-8]
-    pyramid = [inside.reshape(len(inside) // 2, 2, -1, 2, 16).mean(axis=(1, 3))]
-    while len(pyramid) < 4:
+    grain_facing = grain**2 / (abs(grain) ** 2 + FAINT_GRAIN**2)
+    colour_slope = np.sqrt((abs(steps[:, 1:]) ** 2).sum(axis=(0, 1)))
+    amounts = [abs(grain), roughness / (roughness + FAINT_ROUGHNESS), colour_slope, slope]
+    oriented = [slope * facing.real, slope * facing.imag, grain_facing.real, grain_facing.imag]
+    return amounts + oriented
+
+
+def _pyramid(channels: Array) -> list[Array]:
+    """Means of 2 x 2 pixels, and then halved again and again."""
+    height, width, depth = channels.shape
+    pyramid = [channels.reshape(height // 2, 2, width // 2, 2, depth).mean(axis=(1, 3))]
+    while len(pyramid) < SCALES:
         pyramid.append(_halve(pyramid[-1]))
-    return np.stack([slope, facing.real, facing.imag])[:, 8 : 8 + height, 8 : 8 + width], pyramid
+    return pyramid
 
 
 def edge_ridges(gradient: Array) -> Array:
     """The mask of the gradient's crests, without the corners of their stairs."""
     slope, cos2, _ = gradient
-    crests = np.zeros(slope.shape, bool)
-    for marks, values, facing in (crests, slope, cos2 < 0.5), (crests.T, slope.T, cos2.T > -0.5):
-        before, middle, after = values[:-2], values[1:-1], values[2:]
-        marks[1:-1] |= facing[1:-1] & (middle > 1.01 * before) & (1.01 * middle >= after)
-    framed = np.pad(crests & (slope > 0.025), 1)
+    along_y = _peaks_in_columns(slope) & (cos2 < DIAGONAL_COS2)
+    along_x = _peaks_in_columns(slope.T).T & (cos2 > -DIAGONAL_COS2)
+    framed = np.pad((along_x | along_y) & (slope > LEAST_SLOPE), 1)
     for y, x in np.argwhere(framed):
-        ring = [framed[y + dy, x + dx] for dy, dx in [*AROUND, AROUND[0]]]
-        runs = sum(not ring[k] and (ring[k + 1] or ring[k + 2]) for k in (0, 2, 4, 6))
-        if runs == 1 and (ring[0] or ring[4]) and (ring[2] or ring[6]):
-            framed[y, x] = False
+        framed[y, x] = not _is_stair_corner([framed[y + dy, x + dx] for dy, dx in AROUND])
     return framed[1:-1, 1:-1]
+
+
+def _peaks_in_columns(values: Array) -> Array:
+    before, middle, after = values[:-2], values[1:-1], values[2:]
+    peaks = np.zeros(values.shape, bool)
+    peaks[1:-1] = (middle > LEAD * before) & (LEAD * middle >= after)
+    return peaks
+
+
+def _is_stair_corner(ring: list[bool]) -> bool:
+    """Whether a pixel has a neighbour on each axis, and all its neighbours hold together."""
+    groups = sum(not ring[k] and (ring[k + 1] or ring[(k + 2) % 8]) for k in (0, 2, 4, 6))
+    return groups == 1 and (ring[0] or ring[4]) and (ring[2] or ring[6])
 
 
 def edgels(gradient: Array, ridges: Array) -> Array:
@@ -94,14 +131,14 @@ def edgels(gradient: Array, ridges: Array) -> Array:
 
 def _disc_part(cells: Array, centres: Array, normals: Array, side: int) -> Array:
     """The mean cell of one half of each disc, or of its diameter, in the edge's own frame."""
-    points = centres + normals * (1.8 * side + 1.1j * np.array([[-1], [0], [1]]))
+    points = centres + normals * (ACROSS * side + ALONG * 1j * np.array([[-1], [0], [1]]))
     samples = [
         ndimage.map_coordinates(plane, [points.imag, points.real], float, order=1, mode="nearest")
         for plane in np.moveaxis(cells, 2, 0)
     ]
     means = np.mean(samples, axis=1)
-    turned = (means[12::2] + 1j * means[13::2]) * normals.conj() ** 2
-    means[12::2], means[13::2] = turned.real, turned.imag
+    turned = (means[COSINES] + 1j * means[SINES]) * normals.conj() ** 2
+    means[COSINES], means[SINES] = turned.real, turned.imag
     return means
 
 
@@ -114,8 +151,11 @@ def edge_cues(pyramid: list[Array], edgels: Array) -> Array:
         one, diameter, other = (_disc_part(cells, centres, normals, side) for side in (-1, 0, 1))
         contrast, calmer = one - other, np.minimum(one, other)
         line, change = abs(one + other - 2 * diameter), abs(contrast - finer_contrast)
-        calmer[13::2], diameter[13::2] = abs(one + other)[13::2], abs(diameter[13::2])
-        cues += [abs(contrast), line[:8], calmer[8:], change[:8], diameter[8:]]
+        # A sine changes sign in a mirror, which no cue may do.
+        calmer[SINES], diameter[SINES] = abs(one + other)[SINES], abs(diameter[SINES])
+        cues += [abs(contrast)]
+        cues += [line[:TEXTURE], calmer[TEXTURE:]]
+        cues += [change[:TEXTURE], diameter[TEXTURE:]]
         finer_contrast = contrast
     values = np.concatenate(cues).T
     return np.sign(values) * np.sqrt(abs(values))
@@ -132,9 +172,9 @@ def share_along_ridges(ridges: Array, edgels: Array, strengths: Array) -> Array:
     ]
     one, other = np.array(pairs, int).reshape(-1, 2).T
     neighbours = np.bincount(one)
-    agreement = (edgels[one, 2:] * edgels[other, 2:]).sum(axis=1) ** 8
+    agreement = (edgels[one, 2:] * edgels[other, 2:]).sum(axis=1) ** AGREEMENT_POWER
     weights = agreement / (1 + np.maximum(neighbours[one], neighbours[other]))
-    for _ in range(24):
+    for _ in range(SHARING_ROUNDS):
         flows = weights * (strengths[other] - strengths[one])
         strengths = strengths + np.bincount(one, flows, len(strengths))
     return strengths
@@ -142,19 +182,25 @@ def share_along_ridges(ridges: Array, edgels: Array, strengths: Array) -> Array:
 
 def draw_edges(ridges: Array, strengths: Array) -> Array:
     """The edge map, with each strong end joined to the nearest strong pixel just ahead."""
-    framed = np.zeros(np.add(ridges.shape, 8))
-    framed[4:-4, 4:-4][ridges] = np.where(strengths < 0.02, 0, strengths)
-    steps = [np.array(step) for step in product(range(-4, 5), repeat=2)]
-    steps = sorted((step for step in steps if 0 < step @ step <= 17), key=lambda step: step @ step)
-    for end in np.argwhere(framed >= 0.2):
-        strong = [step for step in steps if framed[tuple(end + step)] >= 0.2]
-        neighbours = [step for step in strong if step @ step <= 2]
-        ahead = [step for step in strong if len(neighbours) == 1 and step @ neighbours[0] <= 0]
-        for gap in ahead[:1]:
-            length = abs(gap).max()
-            between = end + np.rint(np.outer(range(1, length), gap) / length).astype(int)
-            framed[tuple(between.T)] = min(framed[tuple(end)], framed[tuple(end + gap)])
-    return framed[4:-4, 4:-4]
+    drawn = np.zeros(ridges.shape)
+    drawn[ridges] = np.where(strengths < FAINTEST, 0, strengths)
+    framed = np.pad(drawn, WIDEST_GAP)
+    square = map(np.array, product(range(-WIDEST_GAP, WIDEST_GAP + 1), repeat=2))
+    disc = [step for step in square if 0 < step @ step <= WIDEST_GAP**2 + 1]
+    nearest_first = sorted(disc, key=lambda step: step @ step)
+    for end in np.argwhere(framed >= FAINTEST_BRIDGED):
+        strong = [step for step in nearest_first if framed[tuple(end + step)] >= FAINTEST_BRIDGED]
+        neighbours = [step for step in strong if abs(step).max() == 1]
+        if len(neighbours) == 1 and (ahead := [s for s in strong if s @ neighbours[0] <= 0]):
+            _bridge(framed, end, ahead[0])
+    return framed[WIDEST_GAP:-WIDEST_GAP, WIDEST_GAP:-WIDEST_GAP]
+
+
+def _bridge(edges: Array, end: Array, gap: Array) -> None:
+    """Draw a straight line across a gap, as strong as its weaker end."""
+    length = abs(gap).max()
+    between = end + np.rint(np.outer(range(1, length), gap) / length).astype(int)
+    edges[tuple(between.T)] = min(edges[tuple(end)], edges[tuple(end + gap)])
 
 
 def edge_map(pixels: Array) -> Array:

@@ -42,6 +42,7 @@ def shape_context(
             radius = math.hypot(x - x0, y - y0) / scale
             if not 0 < radius <= outer:
                 continue
+            # Ring i ends where `ring` is i, and sector j starts where `sector` is j.
             ring = math.log(radius / inner) / math.log(outer / inner) * (rings - 1)
             sector = (math.atan2(y - y0, x - x0) - heading) / math.tau * sectors
             if binning == "hard":
@@ -54,6 +55,7 @@ def shape_context(
 
 
 def _shares(position: float) -> list[tuple[int, float]]:
+    """The two integers around a position, and their weights in linear interpolation."""
     below = math.floor(position)
     return [(below, below + 1 - position), (below + 1, position - below)]
 
@@ -71,10 +73,9 @@ def chi2_matrix(a: Array, b: Array) -> Array:
 def nearest(queries: Array, database: Array, k: int = 1) -> tuple[Array, Array]:
     """The distances to each query's `k` nearest rows, and their indices."""
     rows = database.tolist()
-    found = np.array(
-        [
-            sorted((math.dist(query, row), index) for index, row in enumerate(rows))[:k]
-            for query in queries.tolist()
-        ]
-    )
+
+    def ranked(query: list[float]) -> list[tuple[float, int]]:
+        return sorted((math.dist(query, row), index) for index, row in enumerate(rows))
+
+    found = np.array([ranked(query)[:k] for query in queries.tolist()])
     return found[..., 0], found[..., 1].astype(np.int64)
