@@ -54,8 +54,12 @@ def draw_query(axes: "Axes", result: Result) -> None:
         show_pixels(axes, read_image(result._query.source))
     for best in result.instances[:1]:
         draw_curves(axes, _mapped(best.pieces, np.linalg.inv(best.transform)), **PIECE_STYLE)
-    draw_curves(axes, _longest(result.outline), **OUTLINE_STYLE)
+    draw_outline(axes, result.outline)
     axes.set_title(_title("query", result.query), size=10)
+
+
+def draw_outline(axes: "Axes", outline: Curves) -> None:
+    draw_curves(axes, _longest(outline), **OUTLINE_STYLE)
 
 
 def draw_instances(axes: "Axes", outline: Curves, instances: Sequence[Instance]) -> None:

@@ -15,7 +15,7 @@ from ...base.files import PathLike
 from ...base.images import read_image
 from ...base.parallel import Pool
 from ...base.plotting import finish_figure, new_figure, plain_text, show_pixels
-from ..drawing import draw_instances, draw_query
+from ..drawing import draw_instances, draw_outline, draw_query
 from ..result import Result
 from ..search.index import CodeMatches
 from .adding import digest_of
@@ -24,9 +24,11 @@ from .shards import StoredImage
 from .snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 COLUMNS, PANEL_INCHES = 4, (3.4, 2.8)
+EDGE_GAIN = 3  # makes the edges of an image that has gone bright enough to see
 TOP_IMAGES = 11  # with the query, three rows
 
 
@@ -46,6 +48,7 @@ class SearchResult(Result):
 
     _snapshot: Snapshot = field(repr=False)
     _found: list[Found] = field(repr=False)
+    _serial: int | None = field(repr=False)  # of the stored image that is the query, if one is
 
     @cached_property
     def matches(self) -> CodeMatches:
@@ -82,15 +85,19 @@ def contact_sheet(results: Sequence[SearchResult], path: PathLike | None, top: i
     for result, serials, row in zip(results, shown, rows, strict=False):
         places = row * columns + 1 + np.arange(1 + len(serials))
         first, *panels = (figure.add_subplot(int(rows[-1]), columns, int(at)) for at in places)
-        draw_query(first, result)
+        if result._serial is None:
+            draw_query(first, result)
+        else:
+            inputs.append(_show_stored(first, result._snapshot.image(result._serial)))
+            for best in result._found[:1]:
+                draw_outline(first, best.outline)
         first.set_title(f"{_short(result.query)}\n{result.summary:.45}", size=9)
         for axes, serial in zip(panels, serials, strict=True):
             image = result._snapshot.image(serial)
-            show_pixels(axes, _picture(image), image.shape)
+            inputs.append(_show_stored(axes, image))
             found = [each for each in result._found if each.serial == serial]
             draw_instances(axes, found[0].outline, [each.instance for each in found])
             axes.set_title(_short(image.name), size=9)
-            inputs.append(image.name)
     return finish_figure(figure, path, inputs)
 
 
@@ -98,9 +105,14 @@ def _short(name: Path | str | int) -> str:
     return "query" if isinstance(name, int) else plain_text(Path(name).name)
 
 
+def _show_stored(axes: "Axes", image: StoredImage) -> Path | str:
+    show_pixels(axes, _picture(image), image.shape)
+    return image.name
+
+
 def _picture(image: StoredImage) -> Array:
     if isinstance(image.name, Path) and image.name.is_file():
         with suppress(OSError, ValueError):
             if digest_of(pixels := read_image(image.name)) == image.digest:
                 return pixels
-    return image.edges[0].image().clip(0, 85) * 3
+    return image.edges[0].image().clip(0, 255 // EDGE_GAIN) * EDGE_GAIN

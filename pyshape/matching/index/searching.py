@@ -26,7 +26,9 @@ from .shards import Shard, open_shard
 from .snapshot import LOCATION, Snapshot, on_shards
 
 ASKED_CODES = 2000  # the longest of a query's; the others are slow to search and tell little
-NEIGHBOURS, RADIUS = 8, 0.17
+NEIGHBOURS = 8  # of each code; twice that where some are in images that are left out
+RADIUS = 0.17  # between codes: further ones cost most of the search, and seldom grow
+NEAREST = 1e-6  # what a distance of 0 counts as, where it divides
 EXTENT_POWER = 0.25  # of a stored frame's size in a seed's rank: large ones are seldom chance
 RELATIVE_LEAD = 4  # seeds that stand out among neighbours, for each that is merely near
 SEEDS = 1500  # grown in a round
@@ -72,23 +74,23 @@ class Search:
         asked = np.argsort(-self._lengths, kind="stable")[:most_codes]
         k = NEIGHBOURS * (1 + bool(self.settled))
         first_hits, full = self._nearest(asked, k)
-        hits = self.unsettled(first_hits)
+        hits = self._unsettled(first_hits)
         while len(hits) or len(full):
-            before, tried = len(self.found), self.choose(hits)
+            before, tried = len(self.found), self._choose(hits)
             self._verify(hits[tried])
             if len(self.found) < CROWD or len(self.found) == before:
                 break
-            hits = self.unsettled(np.delete(hits, tried))
+            hits = self._unsettled(np.delete(hits, tried))
             left = np.bincount(hits["query"], minlength=len(self._codes))
             crowded = full[left[full] < NEIGHBOURS // 2][: MOST_NEIGHBOURS // (WIDENING * k)]
             if len(crowded):
                 k *= WIDENING
                 wider, full = self._nearest(crowded, k)
                 kept = hits[~np.isin(hits["query"], crowded)]
-                hits = np.concatenate([kept, self.unsettled(wider)])
+                hits = np.concatenate([kept, self._unsettled(wider)])
         return first_hits
 
-    def unsettled(self, hits: Array) -> Array:
+    def _unsettled(self, hits: Array) -> Array:
         return hits[~np.isin(hits["serial"], self.settled)]
 
     def promises(self, images: list[Array]) -> Array:
@@ -104,11 +106,11 @@ class Search:
         hits[list(LOCATION.names or ())] = self._snapshot.locate(codes[found], self._pool)
         hits["query"] = asked[rows]
         weighted = distances[found] / hits["extent"] ** EXTENT_POWER
-        hits["relative"] = weighted / distances[rows, -1].clip(1e-6, RADIUS)
+        hits["relative"] = weighted / distances[rows, -1].clip(NEAREST, RADIUS)
         hits["absolute"] = weighted / self._lengths[asked[rows]] ** WINDING_POWER
         return hits, asked[codes[:, -1] >= 0]
 
-    def choose(self, hits: Array) -> Array:
+    def _choose(self, hits: Array) -> Array:
         """The places of the most promising hits, best first.
 
         A hit stands out from its query code's other neighbours, or, since a shape that is in many

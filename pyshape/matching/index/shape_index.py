@@ -380,4 +380,4 @@ def _search(
         reason = "the index is empty"
     elif searchable and math.isinf(search.best_log10_nfa):
         reason = "no code of the index is near one of the query's"
-    return SearchResult(instances, reason, label, query, demands.eps, snapshot, found)
+    return SearchResult(instances, reason, label, query, demands.eps, snapshot, found, serial)

@@ -59,10 +59,11 @@ def search_shared(
         if group["serial"][0] in answered:
             continue
         part = part_along(image.codes[group["query"]], snapshot.image(serial).edges)
-        group["query"] = np.arange(len(group))
+        renumbered = group.copy()
+        renumbered["query"] = np.arange(len(group))
         if len(part.points) < FEWEST_LANDMARKS:
             continue
-        if search_for(part).promises([group])[0] <= question.hopeful_log10_nfa:
+        if search_for(part).promises([renumbered])[0] <= question.hopeful_log10_nfa:
             search = search_for(with_all_codes(part, image))
             search.settled += [serial, *answered]
             search.run()

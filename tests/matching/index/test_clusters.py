@@ -42,8 +42,8 @@ def test_one_shard_and_seven_give_identical_results(index, paths, tmp_path, clie
     matches = seven.code_index(client).search(result.query_codes, eps=1e4)
     assert len(matches)
     np.testing.assert_equal(vars(matches), vars(result.matches))
-    shared = [[r.as_dict() for r in i.search_self()] for i in (index, seven)]
-    assert shared[0] == shared[1]
+    here, there = index.search_self(), seven.search_self(executor=client)
+    assert [result.as_dict() for result in here] == [result.as_dict() for result in there]
 
 
 def test_the_command_line_takes_a_scheduler(paths, tmp_path, client):
