@@ -51,10 +51,11 @@ def has_thick_strokes(shapes: Sequence[Shape]) -> bool:
     if sum(len(shape.subpaths) for shape in shapes) > MOST_SUBPATHS:
         return False
     size = np.ptp(np.concatenate([_points(shape) for shape in shapes]), axis=0).max()
-    widths = np.array([shape.pen.width if shape.pen else 0 for shape in shapes]) / size
+    widths = np.array([shape.pen.width if shape.pen else 0 for shape in shapes])
     lengths = np.array([_length(shape) for shape in shapes])
-    thick = lengths[widths >= THICK].sum()
-    return bool(THICK_SHARE * lengths.sum() <= thick <= MOST_LENGTH * size and widths.max() <= BLOT)
+    thick = lengths[widths >= THICK * size].sum()
+    is_legible = thick <= MOST_LENGTH * size and widths.max() <= BLOT * size
+    return bool(is_legible and thick > THICK_SHARE * lengths.sum())
 
 
 def _points(shape: Shape) -> Array:

@@ -81,6 +81,11 @@ def test_other_drawings_stay_outlines(body, width):
     np.testing.assert_array_equal(curves.points, ps.read_outlines("icon.svg").points)
 
 
+def test_a_drawing_that_rounds_to_a_point():
+    with pytest.raises(ValueError, match="has no outline"):
+        read_drawing(icon(LINE.format('transform="scale(1e-200)"')))
+
+
 def in_a_photo(draw):
     """With a unit of the icon as 5 pixels, and its corner at (200, 100)."""
     ink = Image.new("L", (960, 960))
