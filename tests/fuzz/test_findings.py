@@ -74,3 +74,10 @@ def test_a_model_whose_vectors_are_too_long_is_damaged(name, tmp_path):
             np.save(after, np.load(before) * np.float32(1.9))
     with pytest.raises(ValueError, match="is damaged"):
         ps.FragmentDetector.load(tmp_path / "wrong")
+
+
+def test_a_contact_beyond_the_largest_float_stays_finite():
+    angle = np.linspace(0.01, 6 * np.pi, 200)
+    wave = np.c_[angle / 20, np.sin(angle) / abs(np.sin(angle)).max()] * np.finfo(float).max
+    found = ps.robust_directions(ps.Curves.from_list([wave], closed=False), wiggle=1e306)
+    assert abs(found.contacts).max() == np.finfo(float).max

@@ -55,7 +55,9 @@ def robust_directions(curves: Curves, wiggle: float = WIGGLE) -> Directions:
     """
     curves, unit = in_safe_range(curves)
     found = coding.directions(curves, positive_number("wiggle", wiggle) / unit)
-    return Directions(found["curve"].copy(), KINDS[found["kind"]], found["contacts"] * unit)
+    with np.errstate(over="ignore"):  # a contact lies between vertices, a little outside them
+        contacts = np.nan_to_num(found["contacts"] * unit)
+    return Directions(found["curve"].copy(), KINDS[found["kind"]], contacts)
 
 
 def tangent_codes(

@@ -81,7 +81,7 @@ def contact_sheet(results: Sequence[SearchResult], path: PathLike | None, top: i
     columns = min(COLUMNS, 1 + max(map(len, shown)))
     rows = np.cumsum([0, *(math.ceil((1 + len(serials)) / columns) for serials in shown)])
     figure = new_figure(columns * PANEL_INCHES[0], rows[-1] * PANEL_INCHES[1], path)
-    inputs: list[object] = [result._query.source for result in results]
+    inputs: list[object] = [each for r in results for each in (r.query, r._query.source)]
     for result, serials, row in zip(results, shown, rows, strict=False):
         places = row * columns + 1 + np.arange(1 + len(serials))
         first, *panels = (figure.add_subplot(int(rows[-1]), columns, int(at)) for at in places)

@@ -45,6 +45,13 @@ def test_a_copy_answers_without_the_images(index, tmp_path):
     assert all(np.ptp(axes.images[0].get_array()) > 0 for axes in figure.axes)
 
 
+def test_a_contact_sheet_never_replaces_the_outline_that_was_its_query(index, tmp_path):
+    (path := tmp_path / "query.svg").write_text(text := '<svg><path d="M0 0H9L4 7z"/></svg>')
+    with pytest.raises(ValueError, match="input"):
+        index.search(path).plot(path)
+    assert path.read_text() == text
+
+
 def test_adding_again_skips_and_replaces(index, paths):
     os.utime(paths[1], (1, 1))
     Image.fromarray(picture(2)[0]).save(paths[0])
