@@ -19,6 +19,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from .arguments import Array
+from .blocks import blocks
 from .files import PathLike, open_input
 from .limits import MAX_PIXELS, Unsupported, check_size
 from .orientation import upright
@@ -135,8 +136,20 @@ def _pillow_pixels(image: Image.Image) -> Array:
     image.load()  # turns a TIFF upright and drops its orientation
     shown = _in_display_mode(image)
     # Pillow's one-bit pixels come as booleans that hold 255.
-    pixels = np.asarray(shown.convert("L")) > 0 if shown.mode == "1" else np.asarray(shown)
+    pixels = _as_array(shown.convert("L")) > 0 if shown.mode == "1" else _as_array(shown)
     return upright(pixels, _orientation(image))
+
+
+def _as_array(image: Image.Image) -> Array:
+    """In parts: all at once, Pillow makes two copies and keeps Ctrl-C waiting."""
+    if len(parts := blocks((image.height, image.width))) <= 2:
+        return np.asarray(image)
+    corner = np.asarray(image.crop((0, 0, 1, 1)))
+    pixels = np.empty((image.height, image.width, *corner.shape[2:]), corner.dtype)
+    for part in parts:
+        rows, columns, *_ = *part, slice(0, image.width)
+        pixels[part] = np.asarray(image.crop((columns.start, rows.start, columns.stop, rows.stop)))
+    return pixels
 
 
 def _in_display_mode(image: Image.Image) -> Image.Image:

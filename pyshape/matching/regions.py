@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..base.arguments import Array, real_array
+from ..base.blocks import blocks, extremes, parts
 from ..base.curves import Curves
 from ..base.images import ImageLike, grey, read_image
 from .coding.encoding import MARGIN
 from .pyramid import Level
 
 RIM = 2  # pixels of a level around a region, which hold an edge that runs along its rim
+BORDER_SAMPLES = 1 << 16  # of a side; a longer one is judged by an even sample
 GROUND_SHARE = 0.5  # of the border, that a plain ground covers around a tightly cropped logo
 GROUND_TOLERANCE = 0.02  # of the range of values, for JPEG's ringing
 
@@ -77,19 +79,25 @@ def with_ground(pixels: Array) -> tuple[Array, Shift]:
     Logos are often cropped to their ink, which would leave their outermost edges unseen.
     """
     planes = np.atleast_3d(pixels)
-    border = np.concatenate([planes[0], planes[-1], planes[:, 0], planes[:, -1]])
+    step = 1 + max(planes.shape[:2]) // BORDER_SAMPLES
+    sides = planes[0], planes[-1], planes[:, 0], planes[:, -1]
+    border = np.concatenate([side[::step] for side in sides])
     if planes.shape[2] % 2 == 0 and border[:, -1].min() == 0:
         ground = np.zeros_like(border[0])  # transparent
     else:
         ground = np.sort(border, axis=0)[len(border) // 2]
-        tolerance = GROUND_TOLERANCE * (float(planes.max()) / 2 - float(planes.min()) / 2)
+        low, high = extremes(planes)
+        tolerance = GROUND_TOLERANCE * (high / 2 - low / 2)
         gaps = abs(border.astype(float) / 2 - ground.astype(float) / 2).max(axis=1)
         if (gaps <= tolerance).mean() < GROUND_SHARE:
             return pixels, (0, 0)
     height, width = planes.shape[:2]
     down, across = (int(MARGIN * min(max(height, width), 4 * side)) for side in (height, width))
-    padded = np.full((height + 2 * down, width + 2 * across, len(ground)), ground)
-    padded[down : down + height, across : across + width] = planes
+    padded = np.empty((height + 2 * down, width + 2 * across, len(ground)), planes.dtype)
+    for part in parts(padded):
+        part[...] = ground
+    for block in blocks(planes.shape):
+        padded[down : down + height, across : across + width][block] = planes[block]
     return padded if pixels.ndim == 3 else padded[..., 0], (across, down)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 import pyshape as ps
 from pyshape._native import core
+from pyshape.base.images import unit_pixels
 
 from . import inputs, readers
 from .inputs import number, options, pick, size
@@ -107,6 +108,12 @@ def neighbours(rng):
     else:
         index = ps.NeighbourIndex(rows, rng.integers(size(rng, 50) + 1, size=count))
         pick(rng, index.nearest, index.nearest_per_label)(queries, k, workers=workers(rng))
+
+
+def pixels(rng):
+    image, shape = ps.read_image(inputs.image(rng, 100)), (1 + size(rng, 120), 1 + size(rng, 120))
+    shrunk = unit_pixels(image, shape)
+    assert shrunk.shape[:2] == shape and ((shrunk >= 0) & (shrunk <= 1)).all()
 
 
 def level_lines(rng):
@@ -217,7 +224,7 @@ def detector(rng):
 TARGETS = {
     target.__name__: target
     for target in (
-        *(curves, hausdorff, shape_context, neighbours),
+        *(curves, pixels, hausdorff, shape_context, neighbours),
         *(level_lines, smoothing, curve_codes, image_codes, code_search, match),
         *(
             edge_map,

@@ -83,6 +83,7 @@ static ps_status sweep(convex_arc arc, size_t stop, ps_erosion erosion, ps_point
     inner -= arc.sign * ps_turn(p[0], p[1], p[j]);
     while (j < arc.last && i < stop) {
         chord next;
+        const size_t before = eroded->count;
         gain = arc.sign * ps_turn(p[i + 1], p[j], p[j + 1]);
         if ((inner + gain >= goal || gain < 0) && i + 1 < j) {
             i++;
@@ -98,6 +99,7 @@ static ps_status sweep(convex_arc arc, size_t stop, ps_erosion erosion, ps_point
             PS_TRY(fill_hyperbola(now, next, arc.sign, erosion.area, longest / 4, eroded));
         now = next;
         PS_TRY(PS_APPEND(*eroded, middle(now)));
+        PS_TRY(ps_advance(erosion.pacer, (int64_t)(eroded->count - before)));
     }
     return PS_OK;
 }

@@ -4,10 +4,12 @@
 #define PS_EROSION_H
 
 #include "base/curves.h"
+#include "base/pacer.h"
 
 typedef struct {
     double area;    /* what each chord cuts off */
     double spacing; /* the longest step along the result, as a share of a chord's affine length */
+    ps_pacer *pacer;
 } ps_erosion;
 
 /* The first vertex from p[1] on that turns the other way than the one before it; `count` if the

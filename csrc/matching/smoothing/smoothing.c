@@ -32,7 +32,6 @@ static const double LARGE_OVAL = 24, SMALLEST_OVAL = 0.1;
 static const double DENT_SHARE = 0.85;
 /* Below this share of a curve's size, a scale's areas are lost in rounding. */
 static const double NEGLIGIBLE_SCALE = 0x1p-40;
-enum { CYCLES_PER_VERTEX = 120 }; /* to thin and erode it once */
 
 typedef struct {
     double scale;
@@ -79,8 +78,9 @@ static ps_status thin(smoother *self, double sliver, double dent)
 {
     self->sliver = sliver;
     PS_TRY(ps_thin(&self->curve, self->closed, area_of(sliver), self->rounding, &self->thinned));
+    PS_TRY(ps_advance(&self->pacer, (int64_t)self->curve.count));
     ps_drop_dents(&self->thinned, self->closed, area_of(dent));
-    return PS_OK;
+    return ps_advance(&self->pacer, (int64_t)self->thinned.count);
 }
 
 static bool is_convex(const ps_point_list *curve)
@@ -117,7 +117,7 @@ static ps_status take_step(smoother *self, double start, double end, bool last)
     }
     double next_sliver = self->sliver * (last ? FINAL_SLIVER : 1);
     time -= thinning_share * (self->sliver + (last ? next_sliver : 0));
-    ps_erosion erosion = {correction * area_of(time), sqrt(next_sliver / time)};
+    ps_erosion erosion = {correction * area_of(time), sqrt(next_sliver / time), &self->pacer};
     return ps_erode(&self->thinned, self->closed, erosion, &self->curve);
 }
 
@@ -125,7 +125,7 @@ static ps_status take_step(smoother *self, double start, double end, bool last)
 static ps_status evolve(smoother *self)
 {
     for (int step = 1; step <= self->steps && self->curve.count >= 3; step++) {
-        PS_TRY(ps_spend(&self->pacer, CYCLES_PER_VERTEX * (int64_t)self->curve.count));
+        PS_TRY(ps_advance(&self->pacer, (int64_t)self->curve.count));
         PS_TRY(take_step(self, time_after(step - 1, self->steps), time_after(step, self->steps),
                          step == self->steps));
     }
