@@ -179,9 +179,8 @@ def unit_pixels(pixels: Array, shape: tuple[int, int] | None = None) -> Array:
     if half_range := high / 2 - low / 2:  # halves cannot overflow
         for block in blocks(pixels.shape):
             stretched = (np.multiply(pixels[block], 0.5, dtype=exact) - low / 2) / half_range
-            np.minimum(
-                np.maximum(stretched, 0, out=stretched), 1, out=result[block]
-            )  # clip is slow
+            np.maximum(stretched, 0, out=stretched)  # np.clip is slower than these two
+            np.minimum(stretched, 1, out=result[block])
     return result
 
 

@@ -95,7 +95,7 @@ def detect(
     elif output:
         write_lines(output, detection_lines(run, form, annotations), inputs)
         count = len(paths) - run.failures
-        warn(f"Wrote the detections of {count} image{'s' * (count > 1)} to {output}")
+        warn(f"Wrote the detections of {count} image{'s' * (count != 1)} to {output}")
     else:
         for line in detection_lines(run, form, annotations):
             echo(line)
