@@ -14,7 +14,7 @@ from .contours import Contours, Scaling, Source
 Label: TypeAlias = str | int
 
 LEAST_INSIDE = 0.5  # of a box's area; with less, the box belongs to another image or format
-THINNEST = 0.01  # pixels; a thinner box is empty
+THINNEST = 0.01  # pixels; a box this thin is empty
 
 
 class Annotated(NamedTuple):
@@ -58,7 +58,7 @@ def annotated(source: Source, boxes: Any, labels: Any, ignored: Any) -> Annotate
     labels = [_label(where, label) for label in labels]
     if len(labels) != len(boxes):
         raise ValueError(f"{where} has {len(labels)} labels; expected {len(boxes)}, one per box")
-    for box in boxes[(boxes[:, 2:] < boxes[:, :2] + THINNEST).any(axis=1)]:
+    for box in boxes[(boxes[:, 2:] <= boxes[:, :2] + THINNEST).any(axis=1)]:
         raise ValueError(
             f"{source.name}: the box {_text(box)} is empty; expected x0, y0, x1, y1 in pixels"
         )

@@ -191,6 +191,7 @@ def test_an_overhanging_box_is_clipped_and_used(training):
     ("box", "message"),
     [
         ([10, 10, 10, 50], "photo.png: the box 10, 10, 10, 50 is empty"),
+        ([1e300] * 4, "photo.png: .* is empty"),
         ([0.2, 0.2, 0.6, 0.7], "photo.png: .* in pixels"),
         ([300, 10, 400, 50], "photo.png: the box 300, 10, 400, 50 lies mostly outside"),
         ([0, 0, 1e300, 1e300], "photo.png: .* mostly outside"),
