@@ -46,12 +46,20 @@ void PS_TARGETED(ps_halve)(const float *plane, int64_t width, int64_t height,
     }
 }
 
-/* The first `lanes` floats; the other lanes are 0. */
+/* The first `lanes` floats; the other lanes are 0. GCC would copy a whole AVX2 vector in halves,
+ * which stalls the next load. */
 PS_INLINE vf32 load_lanes(const float *floats, int64_t lanes)
 {
+    if (lanes == PS_F32_LANES) return *(const vf32 *)floats;
     vf32 vector = {0};
     memcpy(&vector, floats, (size_t)lanes * sizeof(float));
     return vector;
+}
+
+PS_INLINE void store_lanes(float *floats, vf32 vector, int64_t lanes)
+{
+    if (lanes == PS_F32_LANES) *(vf32 *)floats = vector;
+    else memcpy(floats, &vector, (size_t)lanes * sizeof(float));
 }
 
 PS_INLINE void steepest_lanes(const float *const *planes, int count, ps_gradient g, int64_t at,
@@ -67,9 +75,9 @@ PS_INLINE void steepest_lanes(const float *const *planes, int count, ps_gradient
         x = vf32_select(stronger, dx, x), y = vf32_select(stronger, dy, y);
         norm = vf32_max(length, norm);
     }
-    memcpy(g.x + at, &x, (size_t)lanes * sizeof(float));
-    memcpy(g.y + at, &y, (size_t)lanes * sizeof(float));
-    memcpy(g.norm + at, &norm, (size_t)lanes * sizeof(float));
+    store_lanes(g.x + at, x, lanes);
+    store_lanes(g.y + at, y, lanes);
+    store_lanes(g.norm + at, norm, lanes);
 }
 
 static void clear_gradient(ps_gradient g, int64_t at, int64_t pixels)
