@@ -127,6 +127,18 @@ PS_INLINE vf64 vf64_select(vi64 mask, vf64 yes, vf64 no)
     return (vf64)((mask & (vi64)yes) | (~mask & (vi64)no));
 }
 
+PS_INLINE double vf64_least(vf64 a)
+{
+#if defined(__AVX512F__)
+    return _mm512_reduce_min_pd(a);
+#elif defined(__AVX2__)
+    __m128d two = _mm_min_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));
+    return two[1] < two[0] ? two[1] : two[0];
+#else
+    return a[1] < a[0] ? a[1] : a[0];
+#endif
+}
+
 PS_INLINE vi16 vi16_min(vi16 a, vi16 b)
 {
 #ifdef __x86_64__

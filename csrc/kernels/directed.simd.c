@@ -29,12 +29,11 @@ PS_INLINE vf64 at(const double *values, int64_t first, int vector)
     return ((const vf64 *)(values + first))[vector];
 }
 
-PS_INLINE double least_lane(vf64 values)
+PS_INLINE double least_of(const vf64 *values)
 {
-    double least = values[0];
-    for (int lane = 1; lane < PS_F64_LANES; lane++)
-        least = values[lane] < least ? values[lane] : least;
-    return least;
+    vf64 least = values[0];
+    for (int v = 1; v < VECTORS; v++) least = vf64_min(least, values[v]);
+    return vf64_least(least);
 }
 
 /* The place of the largest of eight non-negative numbers or -1s, which sort as integers do. */
@@ -58,8 +57,7 @@ PS_INLINE double least_square(const ps_level *points, int64_t first, int64_t end
             vf64 y = at(points->low_y, first, v) - point.y;
             least[v] = vf64_min(least[v], x * x + y * y);
         }
-    for (int v = 1; v < VECTORS; v++) least[0] = vf64_min(least[0], least[v]);
-    return least_lane(least[0]);
+    return least_of(least);
 }
 
 /* Lowers `best` by the points under one group of boxes, nearest box first, until it is `enough`.
