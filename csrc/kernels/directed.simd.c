@@ -36,6 +36,20 @@ PS_INLINE double least_of(const vf64 *values)
     return vf64_least(least);
 }
 
+/* The first place that holds `value`, which then becomes infinite. */
+PS_INLINE int take_first(group *values, double value)
+{
+    static const group places = {.of = {0, 1, 2, 3, 4, 5, 6, 7}};
+    uint32_t halves = 0;
+    for (int v = 0; v < VECTORS; v++)
+        halves |= vi32_bits((vi32)(values->vectors[v] == value)) << v * PS_F32_LANES;
+    int place = __builtin_ctz(halves) / 2;
+    for (int v = 0; v < VECTORS; v++)
+        values->vectors[v] =
+            vf64_select(places.vectors[v] == (double)place, vf64_all(INFINITY), values->vectors[v]);
+    return place;
+}
+
 /* The place of the largest of eight non-negative numbers or -1s, which sort as integers do. */
 PS_INLINE int largest_place(const group *values)
 {
@@ -74,16 +88,11 @@ static double search_group(walk *state, int level, int64_t first, ps_point point
         y = vf64_min(y, at(boxes->high_y, first, v)) - point.y;
         gaps.vectors[v] = x * x + y * y;
     }
-    int count = boxes->count - first < PS_FAN ? (int)(boxes->count - first) : PS_FAN;
     while (best > enough) {
-        int nearest = 0;
-        double gap = gaps.of[0];
-        for (int i = 1; i < count; i++) {
-            nearest += (i - nearest) * (gaps.of[i] < gap);
-            gap = gaps.of[i] < gap ? gaps.of[i] : gap;
-        }
-        if (gap >= best) break;
-        gaps.of[nearest] = INFINITY;
+        double gap = least_of(gaps.vectors);
+        if (!(gap < best)) break;
+        int nearest = take_first(&gaps, gap);
+        if (first + nearest >= boxes->count) continue; /* padding */
         state->visits++;
         int64_t below = (first + nearest) * PS_FAN;
         double square = level > 1 ? search_group(state, level - 1, below, point, enough, best)
