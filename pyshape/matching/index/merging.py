@@ -13,7 +13,7 @@ from ..codes import CODE_POINTS
 from ..search.segment import Segment
 from .shards import Shard, ShardFile, open_shard, write_shard
 
-SHARD_CODES = 1 << 20  # merging them takes about 1 GB
+SHARD_CODES = 1 << 20  # merging them takes about 500 MB
 MOST_REMOVED = 0.25  # of a shard's images, from which it is rewritten without them
 BUSY_GROWTH, FINAL_GROWTH = 32, 1.25  # while more images are coming, and after the last
 

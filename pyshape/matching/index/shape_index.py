@@ -52,7 +52,7 @@ class ShapeIndex:
     wait : float
         Seconds for which `add`, `remove` and `repair` wait for another writer.
     shard_codes : int
-        Segments are merged until they hold about this many codes. A merge takes 1 kB a code.
+        Segments are merged until they hold about this many codes. A merge takes 0.5 kB a code.
     """
 
     def __init__(
