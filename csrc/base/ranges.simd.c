@@ -45,11 +45,5 @@ ps_range PS_TARGETED(ps_range_of_runs)(ps_real_pixels pixels)
     add_span(&ranges, pixels, 0, pixels.height * row, row);
     for (int64_t y = 0; y < pixels.height; y++)
         add_span(&ranges, pixels, y * row, (y + 1) * row, pixels.channels);
-
-    ps_range range = {INFINITY, -INFINITY};
-    for (int lane = 0; lane < PS_F64_LANES; lane++) {
-        range.low = fmin(range.low, ranges.low[lane]);
-        range.high = fmax(range.high, ranges.high[lane]);
-    }
-    return range;
+    return (ps_range){vf64_least(ranges.low), -vf64_least(-ranges.high)};
 }
